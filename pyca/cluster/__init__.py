@@ -1,0 +1,1 @@
+"""Distances, trees, partitions and scaling."""

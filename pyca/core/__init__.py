@@ -1,0 +1,1 @@
+"""What every method shares: input checks, results, errors, randomness, compilation."""

@@ -1,0 +1,105 @@
+"""Threads for kernels, joblib for independent jobs. Neither changes an answer."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from numbers import Integral
+from typing import TypeVar
+
+from pyca.core.errors import InputError, quoted
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+QUIET_SECONDS = 2.0
+
+_this_thread = threading.local()
+
+
+def thread_count() -> int:
+    """Threads that a kernel may use here: one inside a pool or a job, else PYCA_NUM_THREADS."""
+    return 1 if getattr(_this_thread, "is_worker", False) else _pool_size()
+
+
+def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Apply a GIL-free function on the shared thread pool; results keep the items' order.
+
+    Choose the items (blocks) from the data alone, never from the number of threads.
+    """
+    if len(items) < 2 or thread_count() == 1:
+        return [function(item) for item in items]
+    return list(_pool().map(_as_worker, [function] * len(items), items))
+
+
+def job_map(
+    function: Callable[[T], R],
+    items: Sequence[T],
+    *,
+    n_jobs: int | None = None,
+    progress: str | None = None,
+) -> list[R]:
+    """Apply a picklable function through joblib, and so on any of its backends, in order.
+
+    `n_jobs=None` follows `joblib.parallel_config`. Runs that last show the `progress` label.
+    """
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(f"n_jobs must be a count, or -1 for every core; got {quoted(n_jobs)}.")
+    results: Iterable[R] = map(function, items)
+    if n_jobs not in (None, 1) or (n_jobs is None and "joblib" in sys.modules):
+        import joblib
+
+        if joblib.effective_n_jobs(n_jobs) > 1:
+            run = joblib.Parallel(n_jobs, return_as="generator_unordered")
+            jobs = (joblib.delayed(_numbered)(function, *pair) for pair in enumerate(items))
+            done = dict(with_progress(run(jobs), len(items), progress))
+            return [done[position] for position in range(len(items))]
+    return list(with_progress(results, len(items), progress))
+
+
+def with_progress(steps: Iterable[T], total: int, label: str | None) -> Iterator[T]:
+    """Yield the steps, with a bar on stderr once they have taken a while. No label, no bar."""
+    remaining, started = iter(steps), time.monotonic()
+    for done, step in enumerate(remaining, 1):
+        yield step
+        if label and done < total and time.monotonic() - started > QUIET_SECONDS:
+            from rich.console import Console
+            from rich.progress import track
+
+            yield from track(remaining, label, total, done, console=Console(stderr=True))
+
+
+def blocks(length: int, size: int) -> list[tuple[int, int]]:
+    """The (start, stop) pairs that cut `length` rows into blocks of `size`."""
+    return [(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def _numbered(function: Callable[[T], R], position: int, item: T) -> tuple[int, R]:
+    return position, _as_worker(function, item)
+
+
+def _as_worker(function: Callable[[T], R], item: T) -> R:
+    before = getattr(_this_thread, "is_worker", False)
+    _this_thread.is_worker = True
+    try:
+        return function(item)
+    finally:
+        _this_thread.is_worker = before
+
+
+@cache
+def _pool_size() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, int(os.environ.get("PYCA_NUM_THREADS") or cores or 1))
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_pool_size(), thread_name_prefix="pyca")
+
+
+if hasattr(os, "register_at_fork"):  # a forked child inherits the pool but not its threads
+    os.register_at_fork(after_in_child=_pool.cache_clear)

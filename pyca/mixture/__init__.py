@@ -1,0 +1,1 @@
+"""Gaussian mixtures, as in mclust."""

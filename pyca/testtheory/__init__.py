@@ -1,0 +1,1 @@
+"""Test data engineering, as in exametrika."""
