@@ -4,3 +4,6 @@ from .core.errors import PycaWarning as PycaWarning
 from .core.random import RandomStream as RandomStream
 from .core.random import set_seed as set_seed
 from .core.results import Result as Result
+from .testtheory.responses import Responses as Responses
+from .testtheory.responses import data_format as data_format
+from .testtheory.responses import long_data_format as long_data_format
