@@ -6,6 +6,7 @@ from .core.random import set_seed as set_seed
 from .core.results import Result as Result
 from .correspondence.ca import SimpleCorrespondence as SimpleCorrespondence
 from .correspondence.ca import corresp as corresp
+from .correspondence.result import Correspondence as Correspondence
 from .testtheory.responses import Responses as Responses
 from .testtheory.responses import data_format as data_format
 from .testtheory.responses import long_data_format as long_data_format
