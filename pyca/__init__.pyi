@@ -6,6 +6,8 @@ from .core.random import set_seed as set_seed
 from .core.results import Result as Result
 from .correspondence.ca import SimpleCorrespondence as SimpleCorrespondence
 from .correspondence.ca import corresp as corresp
+from .correspondence.points import Points as Points
+from .correspondence.points import Projection as Projection
 from .correspondence.result import Correspondence as Correspondence
 from .testtheory.responses import Responses as Responses
 from .testtheory.responses import data_format as data_format
