@@ -1,0 +1,15 @@
+"""The rule that fixes the sign of an axis."""
+
+import numpy as np
+
+from pyca.core.arrays import Floats
+
+
+def axis_signs(coordinates: Floats) -> Floats:
+    """For each column, the sign that puts its most extreme point on the positive side.
+
+    Of points equally extreme to six digits the first decides, so rounding cannot turn an axis.
+    """
+    size = np.abs(coordinates)
+    first = (size >= size.max(axis=0) * (1 - 1e-6)).argmax(axis=0)
+    return np.copysign(1.0, coordinates[first, np.arange(len(first))])
