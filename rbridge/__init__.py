@@ -1,0 +1,8 @@
+"""Prove that a Python function gives the answers of an R function.
+
+The public names are listed in ``__init__.pyi``; each is imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,52 @@
+"""pyca's comparisons with R. Each module is a family, and lists its own in `COMPARISONS`."""
+
+import pkgutil
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import pyca
+from rbridge.comparison import Comparison
+
+_HERE = Path(__file__).parent
+_SHIPPED = _HERE.with_name("reference_outputs")
+
+REFERENCES = _SHIPPED if _SHIPPED.is_dir() else _HERE.parent.with_name("reference_outputs")
+"""The stored answers: inside the package when installed, beside it in a checkout."""
+
+FAMILIES = [module.name for module in pkgutil.iter_modules(__path__)]
+
+
+class UnknownComparison(LookupError):
+    """No comparison or family has that name."""
+
+
+@cache
+def family(name: str) -> list[Comparison]:
+    """The comparisons of one module. Only `pyca.InputError` counts as a refusal."""
+    declared = getattr(import_module(f"{__name__}.{name}"), "COMPARISONS", ())
+    return [replace(comparison, refusal=pyca.InputError) for comparison in declared]
+
+
+def named(name: str) -> Comparison:
+    """One comparison. The modules that mention it are searched first, to import few."""
+    for module in sorted(FAMILIES, key=lambda module: f'"{name}"' not in _source(module)):
+        for comparison in family(module):
+            if comparison.name == name:
+                return comparison
+    known = ", ".join(comparison.name for comparison in select())
+    raise UnknownComparison(f"There is no comparison named {name!r}. Choose from: {known}.")
+
+
+def select(names: Sequence[str] = ()) -> list[Comparison]:
+    """The comparisons of the named families and methods; all of them by default."""
+    if not names:
+        return [comparison for module in FAMILIES for comparison in family(module)]
+    groups = [(family(name) if name in FAMILIES else None) or [named(name)] for name in names]
+    return list({comparison.name: comparison for group in groups for comparison in group}.values())
+
+
+def _source(module: str) -> str:
+    return (_HERE / f"{module}.py").read_text(encoding="utf-8")
