@@ -4,6 +4,9 @@ from .core.errors import PycaWarning as PycaWarning
 from .core.random import RandomStream as RandomStream
 from .core.random import set_seed as set_seed
 from .core.results import Result as Result
+from .correlation.polychoric import Polychoric as Polychoric
+from .correlation.polychoric import polychor as polychor
+from .correlation.polychoric import tetrachoric as tetrachoric
 from .correspondence.ca import SimpleCorrespondence as SimpleCorrespondence
 from .correspondence.ca import corresp as corresp
 from .correspondence.points import Points as Points
