@@ -7,6 +7,9 @@ from .core.results import Result as Result
 from .correlation.polychoric import Polychoric as Polychoric
 from .correlation.polychoric import polychor as polychor
 from .correlation.polychoric import tetrachoric as tetrachoric
+from .correlation.polyserial import Polyserial as Polyserial
+from .correlation.polyserial import biserial as biserial
+from .correlation.polyserial import polyserial as polyserial
 from .correspondence.ca import SimpleCorrespondence as SimpleCorrespondence
 from .correspondence.ca import corresp as corresp
 from .correspondence.points import Points as Points
