@@ -6,6 +6,7 @@ from .core.random import set_seed as set_seed
 from .core.results import Result as Result
 from .correlation.matrix import hetcor as hetcor
 from .correlation.matrix import polychoric_matrix as polychoric_matrix
+from .correlation.matrix_result import CorrelationMatrix as CorrelationMatrix
 from .correlation.polychoric import Polychoric as Polychoric
 from .correlation.polychoric import polychor as polychor
 from .correlation.polychoric import tetrachoric as tetrachoric
