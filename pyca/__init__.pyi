@@ -4,6 +4,7 @@ from .core.errors import PycaWarning as PycaWarning
 from .core.random import RandomStream as RandomStream
 from .core.random import set_seed as set_seed
 from .core.results import Result as Result
+from .correlation.bivariate import bivariate_normal_cells as bivariate_normal_cells
 from .correlation.matrix import hetcor as hetcor
 from .correlation.matrix import polychoric_matrix as polychoric_matrix
 from .correlation.matrix_result import CorrelationMatrix as CorrelationMatrix
