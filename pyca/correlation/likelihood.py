@@ -1,0 +1,171 @@
+"""Likelihoods in rho and the thresholds together, with exact derivatives, and their maximiser.
+
+Parameters are rho, then the finite cuts of each ordinal variable in turn.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from pyca.core.arrays import Floats, Ints
+from pyca.correlation.tables import normal_cuts
+
+_LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
+_FAR = 1e3  # stands for an infinite cut: every density there is 0, and no product is NaN
+_MOST_STEPS = 200
+
+
+class Point(NamedTuple):
+    """A log-likelihood with its gradient and Hessian."""
+
+    parameters: Floats
+    loglik: float
+    gradient: Floats
+    hessian: Floats
+
+
+def joint_fit(table: Floats, rho: float, maxcor: float) -> tuple[Point, bool]:
+    """Maximise over rho and the cuts of a table with no empty margin, from the two-step `rho`."""
+    cuts = [normal_cuts(table.sum(axis=axis))[1:-1] for axis in (1, 0)]
+    start = np.concatenate([[rho], *cuts])
+    return maximise(partial(table_likelihood, table), start, maxcor, len(start))
+
+
+def table_likelihood(table: Floats, parameters: Floats) -> Point:
+    """The multinomial likelihood of a table cut from a bivariate normal."""
+    from pyca.correlation.kernels import log_cells
+
+    rho, height = parameters[0], len(table)
+    rest = (1 - rho) * (1 + rho)
+    cuts = _enclosed(parameters[1:height]), _enclosed(parameters[height:])
+    cells = np.nonzero(table)
+    rows, columns = (np.where(np.abs(side) == _FAR, side * np.inf, side) for side in cuts)
+    logs = log_cells(rows, columns, rho, table)[cells]
+    # A cell depends on five parameters: rho, its row's two cuts and its column's two.
+    ends = np.array(
+        [side[at + end] for side, at in zip(cuts, cells, strict=True) for end in (0, 1)]
+    )
+    signs, across = (-1, 1, -1, 1), ((2, 3), (2, 3), (0, 1), (0, 1))
+    first, second = np.zeros((5, len(logs))), np.zeros((5, 5, len(logs)))
+    for edge, x in enumerate(ends):
+        given_x = (ends[list(across[edge])] - rho * x) / np.sqrt(rest)
+        log_edge = _log_density(x) - logs
+        first[edge + 1] = signs[edge] * np.exp(log_edge + _log_between(*given_x))
+        second[edge + 1, edge + 1] = -x * first[edge + 1]
+        for other, standard in zip(across[edge], given_x, strict=True):
+            y = ends[other]
+            corner = np.exp(log_edge + _log_density(standard)) / np.sqrt(rest)
+            corner *= signs[edge] * signs[other]
+            second[edge + 1, other + 1] = corner
+            second[edge + 1, edge + 1] -= rho * corner
+            second[edge + 1, 0] -= corner * (x - rho * y) / rest
+            if edge < 2:
+                first[0] += corner
+                growth = rho + (x - rho * y) * (y - rho * x) / rest
+                second[0, 0] += corner * growth / rest
+    second[0] = second[:, 0]
+    places = [*_places(cells[0], 0, height), *_places(cells[1], height - 1, table.shape[1])]
+    return _summed(parameters, table[cells], logs, first, second, places)
+
+
+def serial_likelihood(z: Floats, codes: Ints, weights: Floats, parameters: Floats) -> Point:
+    """The likelihood of the categories given the standard scores `z`."""
+    rho, cuts = parameters[0], _enclosed(parameters[1:])
+    rest = (1 - rho) * (1 + rho)
+    ends = np.array([cuts[codes], cuts[codes + 1]])
+    standard = (ends - rho * z) / np.sqrt(rest)
+    logs = _log_between(*standard)
+    density = np.exp(_log_density(standard) - logs) * [[-1], [1]] / np.sqrt(rest)
+    drift = (rho * ends - z) / rest
+    pull = -standard / np.sqrt(rest)
+    first = np.vstack([(density * drift).sum(axis=0), density])
+    second = np.zeros((3, 3, len(z)))
+    second[0, 0] = (density * (pull * drift**2 + (ends + 3 * rho * drift) / rest)).sum(axis=0)
+    second[0, 1:] = second[1:, 0] = density * (pull * drift + rho / rest)
+    second[1, 1], second[2, 2] = density * pull
+    return _summed(parameters, weights, logs, first, second, _places(codes, 0, len(cuts) - 1))
+
+
+def maximise(
+    likelihood: Callable[[Floats], Point], start: Floats, maxcor: float, free: int
+) -> tuple[Point, bool]:
+    """Climb by damped Newton steps in the first `free` parameters; also say if that converged."""
+    point = likelihood(start)
+    for _ in range(_MOST_STEPS):
+        rho = point.parameters[0]
+        pinned = abs(rho) >= maxcor and rho * point.gradient[0] >= 0
+        moving = slice(int(pinned), free)
+        step = np.zeros(len(start))
+        step[moving] = _uphill(point.gradient[moving], point.hessian[moving, moving])
+        if np.abs(step).max() < 1e-10:
+            return point, True
+        for halving in range(60):
+            trial = point.parameters + step / 2**halving
+            # Where the likelihood flattens towards the bound, Newton's steps would only creep.
+            flat = rho * step[0] > 0 and abs(point.hessian[0, 0]) < 1e-6 and halving == 0
+            trial[0] = np.copysign(maxcor, rho) if flat else np.clip(trial[0], -maxcor, maxcor)
+            with np.errstate(all="ignore"):  # crossed cuts give NaN or -inf, which fail the test
+                reached = likelihood(trial)
+            if reached.loglik >= point.loglik - 1e-13 * (1 + abs(point.loglik)):
+                break
+        else:
+            break
+        point = reached
+    return point, False
+
+
+def covariance(point: Point, maxcor: float, free: int) -> Floats:
+    """The inverse observed information of the free parameters; NaN on the boundary."""
+    information = -point.hessian[:free, :free]
+    if abs(point.parameters[0]) >= maxcor or np.linalg.eigvalsh(information)[0] <= 0:
+        return np.full((free, free), np.nan)
+    return np.asarray(np.linalg.inv(information))
+
+
+def _uphill(gradient: Floats, hessian: Floats) -> Floats:
+    """Newton's step, with any direction of the wrong curvature turned round."""
+    scale = np.sqrt(np.maximum(np.abs(np.diag(hessian)), 1e-200))
+    values, vectors = np.linalg.eigh(hessian / np.outer(scale, scale))
+    along = vectors.T @ (gradient / scale) / np.maximum(np.abs(values), 1e-12)
+    return np.asarray(vectors @ along / scale)
+
+
+def _summed(
+    parameters: Floats,
+    weights: Floats,
+    logs: Floats,
+    first: Floats,
+    second: Floats,
+    cut_places: Sequence[Ints],
+) -> Point:
+    """Add up the terms, given each one's derivatives over its probability, and where they go."""
+    size = len(parameters) + 1  # the last place collects the infinite cuts
+    places = np.array([np.zeros(len(logs), np.int64), *cut_places]) % size
+    gradient = np.bincount(places.ravel(), (first * weights).ravel(), size)
+    terms = (second - first[:, None] * first) * weights
+    hessian = np.bincount((places[:, None] * size + places).ravel(), terms.ravel(), size * size)
+    loglik = float(weights @ logs)
+    return Point(parameters, loglik, gradient[:-1], hessian.reshape(size, size)[:-1, :-1])
+
+
+def _places(codes: Ints, offset: int, count: int) -> list[Ints]:
+    """Where the lower and upper cuts of each category are among the parameters; -1 if infinite."""
+    places = np.array([-1, *range(offset + 1, offset + count), -1])
+    return [places[codes], places[codes + 1]]
+
+
+def _enclosed(cuts: Floats) -> Floats:
+    return np.concatenate([[-_FAR], cuts, [_FAR]])
+
+
+def _log_density(x: Floats) -> Floats:
+    return np.asarray(-x * x / 2 - _LOG_ROOT_TWO_PI)
+
+
+def _log_between(low: Floats, high: Floats) -> Any:
+    """The log normal probability of each interval, from its nearer tail."""
+    near, far = log_ndtr(np.minimum(high, -low)), log_ndtr(np.minimum(low, -high))
+    return near + np.log(-np.expm1(far - near))
