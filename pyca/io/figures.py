@@ -3,13 +3,17 @@
 import io
 import secrets
 import warnings
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, cast
 from xml.etree import ElementTree
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib import pyplot
 from matplotlib.figure import Figure
 
+from pyca.core.results import Result
 from pyca.plots.canvas import house_style, hover_details
 
 MOST_HOVER_POINTS = 3000
@@ -18,6 +22,19 @@ MOST_VECTOR_SHAPES = 5000
 """A set of more shapes than this is embedded as a picture, which keeps files small."""
 
 _POINTS_PER_INCH = 72
+_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r"))  # XML has no place for them.
+
+
+@contextmanager
+def new_figure(result: Result, kind: str | None, options: Mapping[str, Any]) -> Iterator[Figure]:
+    """Draw a plot on a figure that never opens a window and is closed afterwards."""
+    before = set(pyplot.get_fignums())
+    try:
+        with pyplot.ioff():
+            yield cast(Figure, result.plot(kind, **options).get_figure(root=True))
+    finally:
+        for number in set(pyplot.get_fignums()) - before:
+            pyplot.close(number)
 
 
 def figure_bytes(figure: Figure, kind: str) -> bytes:
@@ -38,7 +55,7 @@ def figure_bytes(figure: Figure, kind: str) -> bytes:
         if kind == "svg":  # The viewer's fonts draw the text.
             warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(content, format=kind, dpi=200)
-    return content.getvalue()
+    return content.getvalue().translate(None, _CONTROL_BYTES if kind == "svg" else b"")
 
 
 def inline_svg(figure: Figure) -> str:
@@ -46,7 +63,7 @@ def inline_svg(figure: Figure) -> str:
 
     Each described point gets an invisible ``circle.point`` whose ``<title>`` shows on hover.
     """
-    root = ElementTree.fromstring(figure_bytes(figure, "svg").translate(None, _CONTROL_BYTES))
+    root = ElementTree.fromstring(figure_bytes(figure, "svg"))
     prefix = f"f{secrets.token_hex(3)}-"  # Several figures share one page's ids.
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
@@ -62,9 +79,6 @@ def inline_svg(figure: Figure) -> str:
     del root.attrib["width"], root.attrib["height"]
     _add_hover_targets(root, figure)
     return ElementTree.tostring(root, encoding="unicode")
-
-
-_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r"))
 
 
 def _prefixed(name: str, value: str, prefix: str) -> str:

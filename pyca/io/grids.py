@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Collection
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -76,7 +77,6 @@ def read_text(
             na_values=["", *na_values],
             skipinitialspace=True,
             skip_blank_lines=False,
-            float_precision="round_trip",
             low_memory=False,
         )
     except pd.errors.ParserError as error:
@@ -103,17 +103,18 @@ def read_sheet(
     from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
 
     with CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())) as book:
+        load = partial(book.get_sheet_by_name, load_merged_cells=False)
         if sheet is None:
             visible = [
                 s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible
             ]
-            sheets = (book.get_sheet_by_name(name) for name in visible)
+            sheets = (load(name) for name in visible)
             chosen = next((s for s in sheets if min(s.height, s.width) > 1), None)
-            chosen = chosen or book.get_sheet_by_index(0)
+            chosen = chosen or load(book.sheet_names[0])
             if len(visible) > 1:
                 warn(f"Read sheet {chosen.name!r} of {listed(visible)}. Name another with sheet=.")
         else:
-            chosen = book.get_sheet_by_name(choose(book.sheet_names, sheet))
+            chosen = load(choose(book.sheet_names, sheet))
         cells = chosen.to_python(skip_empty_area=False, preserve_errors=True)
     rows = [[cell.value if type(cell) is CellError else cell for cell in row] for row in cells]
     head = [[clean(cell) for cell in row] for row in rows[: max(HEAD_ROWS, 2 * (header or 0))]]

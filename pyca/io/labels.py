@@ -56,7 +56,7 @@ def _likely_labels(frame: pd.DataFrame) -> str | None:
         cells = frame[candidate]
         distinct = cells.head(1000).is_unique and cells.is_unique
         # A few answers can differ by chance, and a number with a slip in it is no label.
-        enough = len(texts) == 1 or len(frame) > 7
+        enough = len(texts) == 1 or len(frame) > 7 or 2 * len(texts) < frame.shape[1]
         mostly_words = distinct and pd.to_numeric(cells.head(1000), "coerce").isna().mean() > 0.5
         if enough and mostly_words:
             return candidate

@@ -68,9 +68,7 @@ def trim(body: pd.DataFrame, names: list[str] | None) -> pd.DataFrame:
             break
         end, notes = end - 1, [cells[0], *notes]
     if notes:
-        warn(
-            f"Left out the text under the table, from line {body.index[rows[end]]}: {listed(notes)}."
-        )
+        warn(f"Left out the notes from line {body.index[rows[end]]} on: {listed(notes)}.")
     rows = rows[:end]
     used = np.flatnonzero(filled[rows].any(axis=0))
     if names is None:
