@@ -21,6 +21,7 @@ from .correspondence.points import Projection as Projection
 from .correspondence.result import Correspondence as Correspondence
 from .io.reading import read_table as read_table
 from .io.report import write_report as write_report
+from .io.tables import write_tables as write_tables
 from .testtheory.responses import Responses as Responses
 from .testtheory.responses import data_format as data_format
 from .testtheory.responses import long_data_format as long_data_format
