@@ -17,6 +17,7 @@ from .correlation.polyserial import polyserial as polyserial
 from .correspondence.ca import SimpleCorrespondence as SimpleCorrespondence
 from .correspondence.ca import corresp as corresp
 from .correspondence.mca import mca as mca
+from .correspondence.multiple import MultipleCorrespondence as MultipleCorrespondence
 from .correspondence.points import Points as Points
 from .correspondence.points import Projection as Projection
 from .correspondence.result import Correspondence as Correspondence
