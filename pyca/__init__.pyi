@@ -16,6 +16,7 @@ from .correlation.polyserial import biserial as biserial
 from .correlation.polyserial import polyserial as polyserial
 from .correspondence.ca import SimpleCorrespondence as SimpleCorrespondence
 from .correspondence.ca import corresp as corresp
+from .correspondence.description import AxisDescription as AxisDescription
 from .correspondence.mca import mca as mca
 from .correspondence.multiple import MultipleCorrespondence as MultipleCorrespondence
 from .correspondence.points import Points as Points
