@@ -14,6 +14,7 @@ from .correlation.polychoric import tetrachoric as tetrachoric
 from .correlation.polyserial import Polyserial as Polyserial
 from .correlation.polyserial import biserial as biserial
 from .correlation.polyserial import polyserial as polyserial
+from .correspondence.burt import JointFit as JointFit
 from .correspondence.ca import SimpleCorrespondence as SimpleCorrespondence
 from .correspondence.ca import corresp as corresp
 from .correspondence.description import AxisDescription as AxisDescription
