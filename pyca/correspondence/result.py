@@ -110,7 +110,10 @@ class Correspondence(Result):
             "supplementary_rows": self.supplementary_rows,
             "supplementary_columns": self.supplementary_columns,
         }
-        return {"axes": self.scree()} | {name: c.table() for name, c in clouds.items() if c}
+        return {"axes": self._axes()} | {name: c.table() for name, c in clouds.items() if c}
+
+    def _axes(self) -> pd.DataFrame:
+        return self.scree()
 
     def _position(self, axis: int) -> int:
         """The position from 0 of a kept axis."""
@@ -132,7 +135,7 @@ class Correspondence(Result):
             for name in ("principal", "contributions", "cos2")
         ]
         return [
-            (f"Axes (total inertia {self.total_inertia:.6g})", self.scree().head(10)),
+            (f"Axes (total inertia {self.total_inertia:.6g})", self._axes().head(10)),
             *(
                 (name, cloud.table().filter(shown, axis=1))
                 for name, cloud in clouds.items()
