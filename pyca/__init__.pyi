@@ -26,6 +26,11 @@ from .correspondence.result import Correspondence as Correspondence
 from .io.reading import read_table as read_table
 from .io.report import write_report as write_report
 from .io.tables import write_tables as write_tables
+from .testtheory.bayesian_network import BNM as BNM
+from .testtheory.bayesian_network import SearchedBNM as SearchedBNM
+from .testtheory.bayesian_network import bnm as bnm
+from .testtheory.bayesian_network import bnm_ga as bnm_ga
+from .testtheory.bayesian_network import bnm_pbil as bnm_pbil
 from .testtheory.responses import Responses as Responses
 from .testtheory.responses import data_format as data_format
 from .testtheory.responses import long_data_format as long_data_format
