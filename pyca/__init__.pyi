@@ -31,6 +31,10 @@ from .testtheory.bayesian_network import SearchedBNM as SearchedBNM
 from .testtheory.bayesian_network import bnm as bnm
 from .testtheory.bayesian_network import bnm_ga as bnm_ga
 from .testtheory.bayesian_network import bnm_pbil as bnm_pbil
+from .testtheory.rank_network import LDLRA as LDLRA
+from .testtheory.rank_network import SearchedLDLRA as SearchedLDLRA
+from .testtheory.rank_network import ldlra as ldlra
+from .testtheory.rank_network import ldlra_pbil as ldlra_pbil
 from .testtheory.responses import Responses as Responses
 from .testtheory.responses import data_format as data_format
 from .testtheory.responses import long_data_format as long_data_format
