@@ -31,6 +31,8 @@ from .testtheory.bayesian_network import SearchedBNM as SearchedBNM
 from .testtheory.bayesian_network import bnm as bnm
 from .testtheory.bayesian_network import bnm_ga as bnm_ga
 from .testtheory.bayesian_network import bnm_pbil as bnm_pbil
+from .testtheory.biclustering import Biclustering as Biclustering
+from .testtheory.biclustering import biclustering as biclustering
 from .testtheory.rank_network import LDLRA as LDLRA
 from .testtheory.rank_network import SearchedLDLRA as SearchedLDLRA
 from .testtheory.rank_network import ldlra as ldlra
