@@ -33,6 +33,10 @@ from .testtheory.bayesian_network import bnm_ga as bnm_ga
 from .testtheory.bayesian_network import bnm_pbil as bnm_pbil
 from .testtheory.biclustering import Biclustering as Biclustering
 from .testtheory.biclustering import biclustering as biclustering
+from .testtheory.lca import LCA as LCA
+from .testtheory.lca import LRA as LRA
+from .testtheory.lca import lca as lca
+from .testtheory.lca import lra as lra
 from .testtheory.rank_network import LDLRA as LDLRA
 from .testtheory.rank_network import SearchedLDLRA as SearchedLDLRA
 from .testtheory.rank_network import ldlra as ldlra
