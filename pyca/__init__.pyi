@@ -33,6 +33,8 @@ from .testtheory.bayesian_network import bnm_ga as bnm_ga
 from .testtheory.bayesian_network import bnm_pbil as bnm_pbil
 from .testtheory.biclustering import Biclustering as Biclustering
 from .testtheory.biclustering import biclustering as biclustering
+from .testtheory.grid_search import GridSearch as GridSearch
+from .testtheory.grid_search import grid_search as grid_search
 from .testtheory.lca import LCA as LCA
 from .testtheory.lca import LRA as LRA
 from .testtheory.lca import lca as lca
