@@ -61,7 +61,7 @@ def fit_nominal_classes(
     answers = Answers(responses.codes, exists.shape[1])
     return _mixture_em(
         lambda chances: answers.posterior(np.log(chances + guard)),
-        lambda counts: shares(exists * np.maximum(counts + (alpha - 1), 0)),
+        lambda counts: dirichlet_mode(counts, alpha, exists),
         shares(start),
         maxiter,
         undo_fall=False,
@@ -73,13 +73,23 @@ def beta_mode(counts: Floats, beta1: float, beta2: float) -> Floats:
 
     A cell with neither answers nor prior weight gets one half.
     """
-    weights = np.maximum(counts + np.array([[beta2 - 1], [beta1 - 1]]), 1e-300)
-    return np.asarray(weights[:, 1] / (weights[:, 0] + weights[:, 1]))
+    wrong, right = np.maximum(counts[:, 0], 1 - beta2), np.maximum(counts[:, 1], 1 - beta1)
+    total = right + wrong + beta1 + beta2 - 2
+    return np.divide(right + beta1 - 1, total, out=np.full(total.shape, 0.5), where=total > 0)
+
+
+def dirichlet_mode(counts: Floats, alpha: float, exists: Floats | float = 1.0) -> Floats:
+    """The posterior mode of the chances of the categories, on axis 1, that exist.
+
+    A cell with neither answers nor prior weight gets equal chances.
+    """
+    weights = exists * np.maximum(counts + alpha - 1, 0)
+    return shares(np.where(weights.any(axis=1, keepdims=True), weights, exists))
 
 
 def shares(weights: Floats) -> Floats:
-    """A table scaled to sum to 1 over its categories; a cell with no weight stays at zero."""
-    return np.asarray(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300))
+    """A table scaled to sum to 1 over its categories."""
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 def starting_chances(n_rows: int, n_categories: int, n_classes: int) -> Floats:

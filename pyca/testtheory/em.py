@@ -34,17 +34,19 @@ def run_em(
     *,
     tolerance: float = 1e-8,
     undo_fall: bool = True,
+    stop_on_fall: bool = True,
 ) -> Run[P, S]:
     """Repeat `cycle`, from parameters to (new parameters, other state, criterion), until it stops.
 
     It stops when the criterion gains no more than `tolerance` of its size. If it did not rise at
-    all, `undo_fall` restores the parameters from before that cycle, as exametrika does.
+    all, `undo_fall` restores the parameters from before that cycle, as exametrika does. Without
+    `stop_on_fall`, a fall is a change like any other.
     """
     parameters, before = start, -math.inf
     for cycles in range(1, whole_number("maxiter", maxiter) + 1):
         updated, state, criterion = cycle(parameters)
-        gain = criterion - before
-        if gain > 0 or not undo_fall:
+        gain = criterion - before if stop_on_fall else abs(criterion - before)
+        if gain > 0 or not (undo_fall and stop_on_fall):
             parameters = updated
         if cycles > 1 and not gain > tolerance * abs(before):
             fell = gain < -tolerance * abs(before)
@@ -112,6 +114,11 @@ class Answers:
         total = weights.sum(axis=1, keepdims=True)
         membership = weights / total
         return Posterior(membership, self.counts(membership), float((top + np.log(total)).sum()))
+
+    def predictive_loglik(self, membership: Floats, chances: Floats, guard: float) -> float:
+        """The log-likelihood of the answers, each at its student's membership-weighted chance."""
+        predicted = membership @ chances.reshape(-1, chances.shape[2]).T
+        return float(np.log(np.maximum(predicted[self._chosen == 1], guard)).sum())
 
 
 def binary_log_chances(chance: Floats, guard: float) -> Floats:

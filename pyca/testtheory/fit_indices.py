@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pyca.core.arrays import Floats, Ints
+from pyca.testtheory.em import Answers
 from pyca.testtheory.responses import Codes, Responses
 
 INDEX_NAMES = pd.Index(
@@ -39,7 +40,7 @@ def bernoulli_loglik(right: Any, wrong: Any, chance: Any, guard: float) -> Float
 
 
 def index_values(
-    model: Any, benchmark: Any, null: Any, model_df: Any, null_df: Any, n_students: int
+    model: Any, benchmark: Any, null: Any, model_df: Any, null_df: Any, n_students: Any
 ) -> Floats:
     """The values of `INDEX_NAMES`, on the last axis, from three log-likelihoods and two df."""
     given = np.broadcast_arrays(model, benchmark, null, model_df, null_df)
@@ -96,6 +97,13 @@ def binary_fit(responses: Responses, loglik: float, parameters: float) -> pd.Ser
     return _against_groups(responses, loglik, parameters, benchmark.sum(), null.sum(), groups)
 
 
+def rated_fit(responses: Responses, membership: Floats, chance: Floats) -> pd.Series:
+    """`binary_fit` of rated answers, from each class's chance of each item's right answer."""
+    answers, chances = Answers(responses.scored().codes, 2), np.stack([1 - chance, chance], axis=1)
+    loglik = answers.predictive_loglik(membership, chances, log_guard(len(chance)))
+    return binary_fit(responses, loglik, chance.size)
+
+
 def saturated_fit(responses: Responses, loglik: float, parameters: float) -> pd.Series:
     """``TestFitIndices`` against a benchmark that gives each answer pattern its own group."""
     codes = np.ascontiguousarray(responses.codes)
@@ -118,7 +126,7 @@ def nominal_fit(responses: Responses, loglik: float, parameters: float) -> pd.Se
 def null_logliks(responses: Responses) -> Floats:
     """Each item's log-likelihood if all students share one distribution of answers."""
     counts = category_counts(responses.codes)[:, :, 0]
-    return _own_logliks(counts[:, :, None], log_guard(len(counts)))
+    return own_logliks(counts[:, :, None], log_guard(len(counts)))
 
 
 def category_counts(codes: Codes, groups: Ints | None = None, n_groups: int = 1) -> Ints:
@@ -135,11 +143,11 @@ def _score_group_logliks(responses: Responses) -> tuple[Floats, Floats, int]:
     totals = responses.correct().sum(axis=1)
     counts = category_counts(responses.scored().codes, totals, int(totals.max()) + 1)
     guard = log_guard(len(counts))
-    null = _own_logliks(counts.sum(axis=2, keepdims=True), guard)
-    return _own_logliks(counts, guard), null, int(np.count_nonzero(np.bincount(totals)))
+    null = own_logliks(counts.sum(axis=2, keepdims=True), guard)
+    return own_logliks(counts, guard), null, int(np.count_nonzero(np.bincount(totals)))
 
 
-def _own_logliks(counts: Ints, guard: float) -> Floats:
+def own_logliks(counts: Ints, guard: float) -> Floats:
     """Each item's log-likelihood when every group has its own observed shares."""
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     return np.asarray((counts * np.log(shares + guard)).sum(axis=(1, 2)))
@@ -158,6 +166,7 @@ def _against_groups(
     return index_series(loglik, benchmark, null, df, null_df, n_students)
 
 
-def _penalties(n_students: int) -> Floats:
+def _penalties(n_students: Any) -> Floats:
     """What a parameter costs in AIC, CAIC and BIC."""
-    return np.array([2, math.log(n_students) + 1, math.log(n_students)])
+    size = np.log(n_students)
+    return np.array([np.full_like(size, 2), size + 1, size])

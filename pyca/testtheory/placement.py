@@ -1,8 +1,8 @@
 """Students in latent classes or ranks: what the results of all such models share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,13 @@ from pyca.core.inputs import counted_from_one
 from pyca.core.results import Result, Section
 from pyca.testtheory.em import Answers, Stop, describe_stop, softmax
 from pyca.testtheory.responses import Responses
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_CLASSES = 20
+
+_TWIN_PLOTS = (("LCD", "LRD"), ("CMP", "RMP"), ("CRV", "RRV"))
 
 
 class Placement(Result):
@@ -28,7 +35,10 @@ class Placement(Result):
     membership: pd.DataFrame
     ranked: bool
 
-    plots: ClassVar = {"LCD": "latent:distribution", "CMP": "latent:memberships"}
+    @property
+    def plots(self) -> Mapping[str, str]:  # type: ignore[override]
+        """The kinds of plot, which depend on the responses and on whether there are ranks."""
+        return self._plot_kinds()
 
     @cached_property
     def student_class(self) -> pd.Series:
@@ -64,6 +74,19 @@ class Placement(Result):
     def distribution(self) -> pd.DataFrame:
         """The two measures of each class's size, side by side."""
         return pd.DataFrame({"students": self.class_sizes, "membership": self.membership_sizes})
+
+    def fields(self) -> dict[str, Any]:
+        inputs = ("plots", "responses")
+        return {name: value for name, value in super().fields().items() if name not in inputs}
+
+    def plot(self, kind: str | None = None, **options: Any) -> "Axes":
+        """Draw one of the kinds in `plots`. Names for ranks and for classes are interchangeable."""
+        twins = (other for pair in _TWIN_PLOTS if kind in pair for other in pair)
+        return super().plot(next((twin for twin in twins if twin in self.plots), kind), **options)
+
+    def _plot_kinds(self) -> dict[str, str]:
+        distribution, profiles = ("LRD", "RMP") if self.ranked else ("LCD", "CMP")
+        return {distribution: "latent:distribution", profiles: "latent:memberships"}
 
     def tables(self) -> dict[str, pd.DataFrame]:
         merged = {"membership", "student_class", "rank_odds", "class_sizes", "membership_sizes"}
@@ -105,9 +128,6 @@ class LatentModel(Placement):
     def responses(self) -> Responses:
         """The answers that were fitted."""
         return self._responses
-
-    def fields(self) -> dict[str, Any]:
-        return {name: value for name, value in super().fields().items() if name != "responses"}
 
     def predict(self, newdata: Any) -> Placement:
         """Place new students by their answers to the same items, some of which may be missing."""

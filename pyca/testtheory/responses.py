@@ -90,9 +90,7 @@ class Responses(Result):
 
         Items whose labels share no scale are matched by position.
         """
-        if self._scale is None:
-            return replace(self, categories=_by_position(self.categories))
-        if (self.n_categories == len(self._scale)).all():
+        if self._scale is None or (self.n_categories == len(self._scale)).all():
             return self
         maps = [np.append(self._scale.get_indexer(own), MISSING) for own in self.categories]
         codes = [new.astype(np.int8)[old] for new, old in zip(maps, self.codes.T, strict=True)]
@@ -101,6 +99,11 @@ class Responses(Result):
             key = np.array([new[old] for new, old in zip(maps, key, strict=True)])
         categories = (self._scale,) * len(maps)
         return replace(self, codes=np.column_stack(codes), categories=categories, key=key)
+
+    def scale(self) -> pd.Index:
+        """The labels of the categories that `on_one_scale` gives; positions if there are none."""
+        labels = pd.RangeIndex(1, self.n_categories.max() + 1)
+        return (labels if self._scale is None else self._scale).rename("category")
 
     def recode(self, newdata: Any) -> "Responses":
         """New students' answers to these items, with the same categories and missing codes."""
@@ -461,7 +464,3 @@ def _shared_scale(categories: tuple[pd.Index, ...], dtypes: list[Any]) -> pd.Ind
             return None
         scale = sorted(used)
     return pd.Index(scale, tupleize_cols=False) if len(scale) <= MOST_CATEGORIES else None
-
-
-def _by_position(categories: tuple[pd.Index, ...]) -> tuple[pd.Index, ...]:
-    return (pd.RangeIndex(1, max(map(len, categories)) + 1),) * len(categories)
