@@ -74,7 +74,7 @@ def read_text(
             dtype=dict.fromkeys(padded, object),
             decimal=parsed_with,
             keep_default_na=False,
-            na_values=["", *na_values],
+            na_values=[""],
             skipinitialspace=True,
             skip_blank_lines=False,
             low_memory=False,
@@ -155,6 +155,7 @@ def _decode(raw: bytes, encoding: str | None) -> str:
 def _separator(lines: list[str]) -> str:
     import clevercsv
 
-    sample = "".join(line[:2000].rstrip("\n") + "\n" for line in lines[:30] if line.strip())
+    filled = [line[:2000].rstrip("\n") for line in lines[:30] if line.strip()]
+    sample = "\n".join(filled[1:] or filled)  # The first line may be a title.
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(",;\t| "))
     return str((dialect and dialect.delimiter) or ",")

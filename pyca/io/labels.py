@@ -67,7 +67,7 @@ def with_labels(frame: pd.DataFrame, name: str) -> pd.DataFrame:
     """Move a column to the index."""
     cells = frame[name]
     if cells.dtype.kind not in "iu":
-        cells = [clean(None if cell is pd.NA else cell) for cell in cells.tolist()]
+        cells = ["NA" if pd.isna(cell) else clean(cell) for cell in cells.tolist()]
     return frame.drop(columns=name).set_axis(pd.Index(cells).rename(name or None))
 
 

@@ -114,6 +114,8 @@ def read_table(
         raise InputError(f"{suffix} files need: pip install 'pyca-stats[files]'") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    except Warning:
+        raise
     except Exception as error:  # each format's library has its own errors for a damaged file
         raise InputError(
             f"Cannot read {path}: {getattr(error, 'strerror', None) or error}."
