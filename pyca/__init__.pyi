@@ -2,6 +2,7 @@ from . import datasets as datasets
 from .cluster.distance import Distances as Distances
 from .cluster.distance import as_dist as as_dist
 from .cluster.distance import dist as dist
+from .cluster.hclust import hclust as hclust
 from .core.errors import InputError as InputError
 from .core.errors import PycaWarning as PycaWarning
 from .core.random import RandomStream as RandomStream
