@@ -3,6 +3,9 @@ from .cluster.distance import Distances as Distances
 from .cluster.distance import as_dist as as_dist
 from .cluster.distance import dist as dist
 from .cluster.hclust import hclust as hclust
+from .cluster.tree import ClusterTree as ClusterTree
+from .cluster.tree import cophenetic as cophenetic
+from .cluster.tree import cutree as cutree
 from .core.errors import InputError as InputError
 from .core.errors import PycaWarning as PycaWarning
 from .core.random import RandomStream as RandomStream
