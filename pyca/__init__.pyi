@@ -21,6 +21,8 @@ from .correlation.polychoric import tetrachoric as tetrachoric
 from .correlation.polyserial import Polyserial as Polyserial
 from .correlation.polyserial import biserial as biserial
 from .correlation.polyserial import polyserial as polyserial
+from .correlation.simulation import PolychoricSimulation as PolychoricSimulation
+from .correlation.simulation import simulate_polychoric as simulate_polychoric
 from .correspondence.burt import JointFit as JointFit
 from .correspondence.ca import SimpleCorrespondence as SimpleCorrespondence
 from .correspondence.ca import corresp as corresp
