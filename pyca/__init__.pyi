@@ -15,6 +15,8 @@ from .correlation.bivariate import bivariate_normal_cells as bivariate_normal_ce
 from .correlation.matrix import hetcor as hetcor
 from .correlation.matrix import polychoric_matrix as polychoric_matrix
 from .correlation.matrix_result import CorrelationMatrix as CorrelationMatrix
+from .correlation.network import Glasso as Glasso
+from .correlation.network import glasso as glasso
 from .correlation.polychoric import Polychoric as Polychoric
 from .correlation.polychoric import polychor as polychor
 from .correlation.polychoric import tetrachoric as tetrachoric
