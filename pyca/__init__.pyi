@@ -12,6 +12,10 @@ from .core.random import RandomStream as RandomStream
 from .core.random import set_seed as set_seed
 from .core.results import Result as Result
 from .correlation.bivariate import bivariate_normal_cells as bivariate_normal_cells
+from .correlation.chatterjee import Chatterjee as Chatterjee
+from .correlation.chatterjee import ChatterjeeMatrix as ChatterjeeMatrix
+from .correlation.chatterjee import chatterjee_matrix as chatterjee_matrix
+from .correlation.chatterjee import chatterjee_xi as chatterjee_xi
 from .correlation.matrix import hetcor as hetcor
 from .correlation.matrix import polychoric_matrix as polychoric_matrix
 from .correlation.matrix_result import CorrelationMatrix as CorrelationMatrix
