@@ -73,6 +73,6 @@ def self_organise(
 
 
 def _shuffled(count: int, seed: int) -> Ints:
-    """R's ``order(runif(count))``. Sorting draws tagged with their positions keeps ties in order."""
+    """R's ``order(runif(count))``. Tagging each draw with its position keeps ties in order."""
     draws = (RandomStream(seed).peek(count) * 2**32).astype(np.int64)
     return np.sort(draws << 31 | np.arange(count)) & (2**31 - 1)
