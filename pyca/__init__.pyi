@@ -50,6 +50,8 @@ from .testtheory.biclustering import Biclustering as Biclustering
 from .testtheory.biclustering import biclustering as biclustering
 from .testtheory.grid_search import GridSearch as GridSearch
 from .testtheory.grid_search import grid_search as grid_search
+from .testtheory.grm import GRM as GRM
+from .testtheory.grm import grm as grm
 from .testtheory.irt import IRT as IRT
 from .testtheory.irt import irt as irt
 from .testtheory.lca import LCA as LCA
