@@ -66,3 +66,4 @@ from .testtheory.rank_network import ldlra_pbil as ldlra_pbil
 from .testtheory.responses import Responses as Responses
 from .testtheory.responses import data_format as data_format
 from .testtheory.responses import long_data_format as long_data_format
+from .testtheory.trait import TraitModel as TraitModel
