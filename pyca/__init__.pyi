@@ -58,6 +58,7 @@ from .testtheory.lca import LCA as LCA
 from .testtheory.lca import LRA as LRA
 from .testtheory.lca import lca as lca
 from .testtheory.lca import lra as lra
+from .testtheory.lra_polytomous import PolytomousLRA as PolytomousLRA
 from .testtheory.placement import Placement as Placement
 from .testtheory.rank_network import LDLRA as LDLRA
 from .testtheory.rank_network import SearchedLDLRA as SearchedLDLRA
