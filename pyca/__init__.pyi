@@ -48,6 +48,12 @@ from .testtheory.bayesian_network import bnm_ga as bnm_ga
 from .testtheory.bayesian_network import bnm_pbil as bnm_pbil
 from .testtheory.biclustering import Biclustering as Biclustering
 from .testtheory.biclustering import biclustering as biclustering
+from .testtheory.descriptive import ItemStatistics as ItemStatistics
+from .testtheory.descriptive import StudentAnalysis as StudentAnalysis
+from .testtheory.descriptive import TestStatistics as TestStatistics
+from .testtheory.descriptive import item_statistics as item_statistics
+from .testtheory.descriptive import student_analysis as student_analysis
+from .testtheory.descriptive import test_statistics as test_statistics
 from .testtheory.grid_search import GridSearch as GridSearch
 from .testtheory.grid_search import grid_search as grid_search
 from .testtheory.grm import GRM as GRM
