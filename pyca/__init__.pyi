@@ -41,6 +41,10 @@ from .correspondence.result import Correspondence as Correspondence
 from .io.reading import read_table as read_table
 from .io.report import write_report as write_report
 from .io.tables import write_tables as write_tables
+from .testtheory.association import Dimensionality as Dimensionality
+from .testtheory.association import InterItemAnalysis as InterItemAnalysis
+from .testtheory.association import dimensionality as dimensionality
+from .testtheory.association import inter_item_analysis as inter_item_analysis
 from .testtheory.bayesian_network import BNM as BNM
 from .testtheory.bayesian_network import SearchedBNM as SearchedBNM
 from .testtheory.bayesian_network import bnm as bnm
