@@ -74,6 +74,8 @@ from .testtheory.rank_network import LDLRA as LDLRA
 from .testtheory.rank_network import SearchedLDLRA as SearchedLDLRA
 from .testtheory.rank_network import ldlra as ldlra
 from .testtheory.rank_network import ldlra_pbil as ldlra_pbil
+from .testtheory.reliability import CTT as CTT
+from .testtheory.reliability import ctt as ctt
 from .testtheory.responses import Responses as Responses
 from .testtheory.responses import data_format as data_format
 from .testtheory.responses import long_data_format as long_data_format
