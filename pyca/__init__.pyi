@@ -60,6 +60,8 @@ from .testtheory.descriptive import student_analysis as student_analysis
 from .testtheory.descriptive import test_statistics as test_statistics
 from .testtheory.distractors import DistractorAnalysis as DistractorAnalysis
 from .testtheory.distractors import distractor_analysis as distractor_analysis
+from .testtheory.field_network import LDB as LDB
+from .testtheory.field_network import ldb as ldb
 from .testtheory.grid_search import GridSearch as GridSearch
 from .testtheory.grid_search import grid_search as grid_search
 from .testtheory.grm import GRM as GRM
