@@ -52,6 +52,8 @@ from .testtheory.bayesian_network import bnm_ga as bnm_ga
 from .testtheory.bayesian_network import bnm_pbil as bnm_pbil
 from .testtheory.biclustering import Biclustering as Biclustering
 from .testtheory.biclustering import biclustering as biclustering
+from .testtheory.class_network import BINET as BINET
+from .testtheory.class_network import binet as binet
 from .testtheory.descriptive import ItemStatistics as ItemStatistics
 from .testtheory.descriptive import StudentAnalysis as StudentAnalysis
 from .testtheory.descriptive import TestStatistics as TestStatistics
