@@ -68,6 +68,8 @@ from .testtheory.grid_search import GridSearch as GridSearch
 from .testtheory.grid_search import grid_search as grid_search
 from .testtheory.grm import GRM as GRM
 from .testtheory.grm import grm as grm
+from .testtheory.irm import IRM as IRM
+from .testtheory.irm import biclustering_irm as biclustering_irm
 from .testtheory.irt import IRT as IRT
 from .testtheory.irt import irt as irt
 from .testtheory.lca import LCA as LCA
