@@ -216,3 +216,18 @@ def count_pairs(
         x, y, table = codes[first[pair]], codes[second[pair]], tables[pair]
         for row in range(len(weights)):
             table[x[row], y[row]] += weights[row]
+
+
+@kernel
+def count_samples(draws: Floats, rho: float, rows: Floats, columns: Floats, tables: Floats) -> None:
+    """Correlate each sample's two rows of normals, cut them at finite cuts, and count the cells."""
+    rest = math.sqrt(1 - rho * rho)
+    for sample in range(len(tables)):
+        for case in range(draws.shape[2]):
+            x = draws[sample, 0, case]
+            y = rho * x + rest * draws[sample, 1, case]
+            i = j = 0
+            for cut in range(len(rows)):
+                i += x > rows[cut]
+                j += y > columns[cut]
+            tables[sample, i, j] += 1

@@ -42,7 +42,7 @@ def table_likelihood(table: Floats, parameters: Floats) -> Point:
     rest = (1 - rho) * (1 + rho)
     cuts = _enclosed(parameters[1:height]), _enclosed(parameters[height:])
     cells = np.nonzero(table)
-    rows, columns = (np.where(np.abs(side) == _FAR, side * np.inf, side) for side in cuts)
+    rows, columns = (np.concatenate([[-np.inf], side[1:-1], [np.inf]]) for side in cuts)
     logs = log_cells(rows, columns, rho, table)[cells]
     # A cell depends on five parameters: rho, its row's two cuts and its column's two.
     ends = np.array(

@@ -15,30 +15,35 @@ _NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "boolean", "decim
 
 
 def ordinal(column: pd.Series, levels: Sequence[Any] | None, max_cat: int) -> Factor:
-    """Codes from 0, with -1 for missing, into the categories that occur, lowest first."""
+    """`ranked`, for a variable that must have few categories."""
+    codes, seen = found = ranked(column, levels)
     where = f"Variable {quoted(column.name)}"
-    declared = isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
-    if declared:
-        places, found = _distinct(column.array.codes)
-        codes = places - int(found[0] < 0)
-        seen = column.dtype.categories[found[found >= 0]]
-    elif isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
-        codes, found = _distinct(column.to_numpy())
-        seen = pd.Index(found)
-    else:
-        codes, found = pd.factorize(column)
-        seen = pd.Index(list(found), tupleize_cols=False)
-        declared = pd.api.types.infer_dtype(seen) not in _NUMBER_KINDS
-        order = _declared_order(seen, levels, where) if declared else seen.argsort()
-        codes, seen = np.append(np.argsort(order), -1)[codes], seen[order]
-    if not declared:
+    if not getattr(column.dtype, "ordered", False) and seen.inferred_type in _NUMBER_KINDS:
         _require_discrete(seen.to_numpy(np.float64), codes, max_cat, where)
     if len(seen) > MOST_CATEGORIES:
         raise InputError(
             f"{where} has {len(seen):,} categories, and the limit is {MOST_CATEGORIES}. "
             "Merge some, or treat it as continuous with pyca.hetcor."
         )
-    return Factor(codes, seen.rename(column.name))
+    return found
+
+
+def ranked(column: pd.Series, levels: Sequence[Any] | None) -> Factor:
+    """Codes from 0, with -1 for missing, into the values that occur, lowest first."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+        places, found = _distinct(column.array.codes)
+        codes, seen = places - int(found[0] < 0), column.dtype.categories[found[found >= 0]]
+    elif isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        codes, seen = _distinct(column.to_numpy())
+    else:
+        codes, found = pd.factorize(column)
+        seen = pd.Index(list(found), tupleize_cols=False)
+        numbers = seen.inferred_type in _NUMBER_KINDS
+        order = seen.argsort() if numbers else _declared_order(seen, levels, column.name)
+        codes, seen = np.append(np.argsort(order), -1)[codes], seen[order]
+    if seen.dtype.kind == "f" and (np.abs(seen) < 2**53).all() and not np.asarray(seen % 1).any():
+        seen = seen.astype(np.int64)  # missing answers made the column floating
+    return Factor(codes, pd.Index(seen, name=column.name))
 
 
 def require_variation(name: object, distinct: Sequence[Any]) -> None:
@@ -84,7 +89,8 @@ def _distinct(values: Any) -> tuple[Any, Any]:
     return pd.factorize(values, sort=True)
 
 
-def _declared_order(seen: pd.Index, levels: Sequence[Any] | None, where: str) -> Any:
+def _declared_order(seen: pd.Index, levels: Sequence[Any] | None, name: object) -> Any:
+    where = f"Variable {quoted(name)}"
     if levels is None:
         raise InputError(
             f"{where} has no declared order for {listed(seen)}. Give the categories, lowest "

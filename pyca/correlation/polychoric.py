@@ -115,7 +115,7 @@ def polychor(
     >>> import pyca
     >>> fit = pyca.polychor([[10, 5, 2], [3, 12, 4], [1, 6, 9]])
     >>> round(fit.rho, 3), round(fit.std_error, 3)
-    (0.629, 0.108)
+    (0.628, 0.108)
     """
     counts, n_missing = _counts(x, y, weights, levels, whole_number("max_cat", max_cat, 2))
     return _fit(counts, n_missing, ML, maxcor, correct)
