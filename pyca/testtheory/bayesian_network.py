@@ -13,8 +13,8 @@ from pyca.core.results import Result, Section
 from pyca.testtheory.conditional import (
     ParentPatterns,
     Prior,
-    correct_rates,
     exact_sums,
+    labelled_correct_rates,
     rates_by_pattern,
 )
 from pyca.testtheory.fit_indices import binary_fit
@@ -267,7 +267,7 @@ def _fitted(responses: Responses, adjacency: Bools, prior: Prior) -> dict[str, A
     return {
         "adjacency": pd.DataFrame(adjacency.astype(np.int64), items, items),
         "conditional_rates": table,
-        "crr": correct_rates(responses),
+        "crr": labelled_correct_rates(responses),
         "fit_indices": binary_fit(responses, loglik, np.count_nonzero(table["answers"])),
     }
 

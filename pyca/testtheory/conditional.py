@@ -10,6 +10,7 @@ from pyca.core.arrays import Bools, Floats, Ints
 from pyca.core.errors import InputError, quoted
 from pyca.core.options import real_number
 from pyca.core.parallel import thread_map
+from pyca.testtheory.bicluster_em import correct_rates
 from pyca.testtheory.responses import Responses
 
 MOST_PARENTS = 16
@@ -130,10 +131,9 @@ def exact_sums(terms: Floats, starts: Ints | Sequence[int] = (0,)) -> Floats:
     return np.add.reduceat(terms.astype(np.longdouble), starts).astype(float)
 
 
-def correct_rates(responses: Responses) -> pd.Series:
-    """Each item's share of correct answers among those given."""
-    rates = responses.correct().sum(axis=0) / responses.observed().sum(axis=0)
-    return pd.Series(rates, responses.items, name="crr")
+def labelled_correct_rates(responses: Responses) -> pd.Series:
+    """Each item's share of correct answers among those given: exametrika's ``crr``."""
+    return pd.Series(correct_rates(responses), responses.items, name="crr")
 
 
 def _patterns(n_parents: int) -> list[str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyca.core.arrays import Floats, Ints
+from pyca.core.arrays import Ints
 from pyca.core.memory import require_memory
 from pyca.core.random import RandomStream
 from pyca.testtheory.responses import Codes
@@ -114,8 +114,3 @@ def pooled(own: Ints, groups: Ints, count: int | None = None) -> Ints:
     blocks = np.empty((count or groups.max() + 1, *own.shape[1:]), np.int64)
     pool(own, groups, blocks)
     return blocks
-
-
-def log_likelihoods(own: Ints, log_chances: Floats) -> Floats:
-    """Units by groups, from the groups' log-probabilities in the shape of their blocks."""
-    return own.reshape(len(own), -1).astype(float) @ log_chances.reshape(len(log_chances), -1).T

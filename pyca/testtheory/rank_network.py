@@ -14,14 +14,15 @@ from pyca.testtheory.class_em import fit_binary_classes
 from pyca.testtheory.conditional import (
     ParentPatterns,
     Prior,
-    correct_rates,
     exact_sums,
+    labelled_correct_rates,
     rates_by_pattern,
 )
 from pyca.testtheory.em import softmax, warn_if_unfinished
 from pyca.testtheory.fit_indices import bernoulli_loglik, binary_fit, log_guard
 from pyca.testtheory.graph_input import Graph, Nodes, edge_table, read_graphs
 from pyca.testtheory.placement import (
+    MOST_CLASSES,
     LatentModel,
     Placement,
     class_labels,
@@ -270,7 +271,7 @@ class _Ranks:
             "stop": self._run.stop,
             "conditional_rates": table,
             "item_reference": pd.DataFrame(profiles, responses.items, labels),
-            "crr": correct_rates(responses),
+            "crr": labelled_correct_rates(responses),
             "_responses": responses,
             "_graphs": graphs,
         }
@@ -278,7 +279,7 @@ class _Ranks:
 
 def _labels(ncls: int, method: str) -> pd.Index:
     ranked = one_of("method", method, ("R", "C")) == "R"
-    return class_labels(whole_number("ncls", ncls, 2, 20), ranked)
+    return class_labels(whole_number("ncls", ncls, 2, MOST_CLASSES), ranked)
 
 
 def _membership(patterns: ParentPatterns, graphs: Bools, rates: Floats) -> Floats:

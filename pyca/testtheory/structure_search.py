@@ -17,7 +17,8 @@ from pyca.core.inputs import counted_from_one
 from pyca.core.options import one_of, real_number, whole_number
 from pyca.core.random import RandomStream
 from pyca.core.results import Result, Section
-from pyca.testtheory.conditional import MOST_PARENTS, ParentPatterns, correct_rates, exact_sums
+from pyca.testtheory.bicluster_em import correct_rates
+from pyca.testtheory.conditional import MOST_PARENTS, ParentPatterns, exact_sums
 from pyca.testtheory.fit_indices import binary_fit
 from pyca.testtheory.responses import Responses
 
@@ -86,7 +87,7 @@ class Search:
         self._stream = RandomStream(seed)
         if len(responses.items) < 3:
             raise InputError(f"A search needs 3 items or more; there are {len(responses.items)}.")
-        easiest_first = np.argsort(-correct_rates(responses).to_numpy(), kind="stable")
+        easiest_first = np.argsort(-correct_rates(responses), kind="stable")
         self._children, self._parents = easiest_first[
             np.array(np.tril_indices(len(easiest_first), -1))
         ]
