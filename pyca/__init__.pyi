@@ -41,6 +41,8 @@ from .correspondence.result import Correspondence as Correspondence
 from .io.reading import read_table as read_table
 from .io.report import write_report as write_report
 from .io.tables import write_tables as write_tables
+from .mixture.agglomeration import Agglomeration as Agglomeration
+from .mixture.agglomeration import hc as hc
 from .mixture.result import Assignment as Assignment
 from .mixture.result import Mclust as Mclust
 from .mixture.selection import mclust as mclust
