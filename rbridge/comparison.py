@@ -91,7 +91,7 @@ class Trial:
     result: Any
     python_error: str | None
     r: Any
-    """R's value: lists as dicts, vectors as scalars, arrays or Series, matrices as arrays or frames."""
+    """R's value: a list is a dict, a vector a scalar or array, and with names a pandas object."""
     r_error: str | None
     r_warnings: Sequence[str]
 

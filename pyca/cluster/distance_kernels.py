@@ -1,0 +1,97 @@
+"""Distances from one row to all later rows.
+
+Terms are added column by column and never fused, as in R: the last bit decides ties in a tree.
+"""
+
+import numpy as np
+
+from pyca.core.arrays import Floats
+from pyca.core.compiler import kernel
+
+EUCLIDEAN, MAXIMUM, MANHATTAN, CANBERRA, BINARY, MINKOWSKI = range(6)
+
+_BLOCK = 512
+_TINY = float(np.finfo(float).tiny)
+
+
+@kernel
+def fill_rows(
+    columns: Floats, metric: int, power: float, gaps: bool, start: int, stop: int, out: Floats
+) -> None:
+    """Write rows `start` to `stop` of the condensed matrix. `columns` is the transposed data."""
+    width, n = columns.shape
+    used, present = np.empty(_BLOCK), np.empty(_BLOCK)
+    for first in range(start + 1, n, _BLOCK):  # a block of later rows stays in the cache
+        last = min(first + _BLOCK, n)
+        for row in range(start, min(stop, last - 1)):
+            low = max(first, row + 1)
+            offset = row * (2 * n - row - 3) // 2 - 1
+            total = out[offset + low : offset + last]
+            for j in range(len(total)):
+                total[j], used[j], present[j] = 0.0, 0.0, 0.0
+            for column in range(width):
+                mine, others = columns[column, row], columns[column, low:last]
+                if not np.isnan(mine):
+                    _add_terms(mine, others, metric, power, total, used)
+                    if gaps:
+                        for j in range(len(others)):
+                            present[j] += not np.isnan(others[j])
+            _finish(metric, power, gaps, width, total, used, present)
+
+
+@kernel(inline=True)
+def _add_terms(
+    mine: float, others: Floats, metric: int, power: float, total: Floats, used: Floats
+) -> None:
+    """A missing value makes each comparison false, and so adds nothing."""
+    if metric == EUCLIDEAN or (metric == MINKOWSKI and power == 2):
+        for j in range(len(others)):
+            term = (mine - others[j]) * (mine - others[j])
+            total[j] += term if term > 0 else 0.0
+    elif metric == MANHATTAN or (metric == MINKOWSKI and power == 1):
+        for j in range(len(others)):
+            term = abs(mine - others[j])
+            total[j] += term if term > 0 else 0.0
+    elif metric == MAXIMUM:
+        for j in range(len(others)):
+            term = abs(mine - others[j])
+            total[j] = term if term > total[j] else total[j]
+    elif metric == CANBERRA:
+        for j in range(len(others)):
+            size = abs(mine) + abs(others[j])
+            term = abs(mine - others[j]) / size
+            total[j] += term if size > _TINY else 0.0
+            used[j] += size > _TINY
+    elif metric == BINARY:
+        for j in range(len(others)):
+            either = abs(mine) + abs(others[j]) > 0
+            total[j] += either & ((mine == 0) | (others[j] == 0))
+            used[j] += either
+    else:
+        for j in range(len(others)):
+            term = abs(mine - others[j])
+            if term > 0:
+                total[j] += term**power
+
+
+@kernel(inline=True)
+def _finish(
+    metric: int, power: float, gaps: bool, width: int, total: Floats, used: Floats, present: Floats
+) -> None:
+    """Scale a sum up to all the columns, and take the root. No column in common gives NaN."""
+    if metric == BINARY:
+        for j in range(len(total)):
+            total[j] /= max(used[j], 1.0)
+    elif metric == CANBERRA or (gaps and metric != MAXIMUM):
+        counted = used if metric == CANBERRA else present
+        for j in range(len(total)):
+            total[j] /= counted[j] / width
+    if gaps:
+        for j in range(len(total)):
+            total[j] = total[j] if present[j] > 0 else np.nan
+    if metric == EUCLIDEAN:
+        for j in range(len(total)):
+            total[j] = np.sqrt(total[j])
+    elif metric == MINKOWSKI and power != 1:
+        for j in range(len(total)):
+            total[j] = total[j] ** (1 / power)

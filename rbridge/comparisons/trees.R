@@ -1,0 +1,28 @@
+distances <- function(x, method = "euclidean", p = 2) {
+  d <- stats::dist(x, method = method, p = p)
+  list(values = as.vector(d), Size = attr(d, "Size"), Labels = attr(d, "Labels"))
+}
+
+given_distances <- function(m) {
+  d <- stats::as.dist(as.matrix(m))
+  list(values = as.vector(d), Size = attr(d, "Size"))
+}
+
+tree <- function(d, method = "complete", members = NULL, metric = "euclidean") {
+  stats::hclust(stats::dist(d, metric), method = method, members = members)
+}
+
+groups <- function(d, method = "complete", k = NULL, h = NULL) {
+  stats::cutree(tree(d, method), k = k, h = h)
+}
+
+cophenetic_distances <- function(d, method = "complete") {
+  list(values = as.vector(stats::cophenetic(tree(d, method))))
+}
+
+# The rows come from R's random stream, so that large tables need not be stored.
+large_ward <- function(seed, rows, columns, bits, copies) {
+  set.seed(seed)
+  x <- matrix(floor(runif(rows * columns) * 2^bits) / 2^bits, rows)
+  tree(rbind(x, x[seq_len(copies), , drop = FALSE]), "ward.D2")
+}
