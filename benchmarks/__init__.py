@@ -1,0 +1,1 @@
+"""pyca beside R and its Python peers. Run ``python -m benchmarks --help``."""

@@ -1,0 +1,1 @@
+"""One module per method family, each with a list `WORKLOADS`."""
