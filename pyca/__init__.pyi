@@ -3,6 +3,8 @@ from .cluster.distance import Distances as Distances
 from .cluster.distance import as_dist as as_dist
 from .cluster.distance import dist as dist
 from .cluster.hclust import hclust as hclust
+from .cluster.kmeans import KMeans as KMeans
+from .cluster.kmeans import kmeans as kmeans
 from .cluster.tree import ClusterTree as ClusterTree
 from .cluster.tree import cophenetic as cophenetic
 from .cluster.tree import cutree as cutree
