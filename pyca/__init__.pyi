@@ -1,4 +1,6 @@
 from . import datasets as datasets
+from .cluster.cmeans import CMeans as CMeans
+from .cluster.cmeans import cmeans as cmeans
 from .cluster.distance import Distances as Distances
 from .cluster.distance import as_dist as as_dist
 from .cluster.distance import dist as dist
