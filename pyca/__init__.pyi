@@ -10,6 +10,7 @@ from .cluster.kmeans import kmeans as kmeans
 from .cluster.tree import ClusterTree as ClusterTree
 from .cluster.tree import cophenetic as cophenetic
 from .cluster.tree import cutree as cutree
+from .cluster.validity import fclust_index as fclust_index
 from .core.errors import InputError as InputError
 from .core.errors import PycaWarning as PycaWarning
 from .core.random import RandomStream as RandomStream
