@@ -7,6 +7,8 @@ from .cluster.distance import dist as dist
 from .cluster.hclust import hclust as hclust
 from .cluster.kmeans import KMeans as KMeans
 from .cluster.kmeans import kmeans as kmeans
+from .cluster.mds import Scaling as Scaling
+from .cluster.mds import cmdscale as cmdscale
 from .cluster.tree import ClusterTree as ClusterTree
 from .cluster.tree import cophenetic as cophenetic
 from .cluster.tree import cutree as cutree
