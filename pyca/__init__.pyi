@@ -9,6 +9,8 @@ from .cluster.kmeans import KMeans as KMeans
 from .cluster.kmeans import kmeans as kmeans
 from .cluster.mds import Scaling as Scaling
 from .cluster.mds import cmdscale as cmdscale
+from .cluster.silhouettes import Silhouette as Silhouette
+from .cluster.silhouettes import silhouette as silhouette
 from .cluster.tree import ClusterTree as ClusterTree
 from .cluster.tree import cophenetic as cophenetic
 from .cluster.tree import cutree as cutree
