@@ -1,4 +1,4 @@
-"""R's random stream: sequences of draws after one seed, so that each must also end where R's does."""
+"""R's random stream, as sequences of draws: each draw must also end where R's does."""
 
 from typing import Any
 

@@ -1,0 +1,221 @@
+"""The passes of k-means.
+
+Ties decide labels, so a squared distance is always summed column by column, and centres move by
+the published updating formulas. `sizes` holds counts as floats.
+"""
+
+import math
+
+import numpy as np
+
+from pyca.core.arrays import Floats, Ints
+from pyca.core.compiler import kernel
+
+SLACK = 1e-9  # far more than the rounding that a bound on a distance can gather
+
+
+@kernel(inline=True)
+def _squared(x: Floats, row: int, centres: Floats, cluster: int) -> float:
+    total = 0.0
+    for column in range(x.shape[1]):
+        total += (x[row, column] - centres[cluster, column]) ** 2
+    return total
+
+
+@kernel(inline=True)
+def _squared_to_all(x: Floats, row: int, centres: Floats, out: Floats) -> None:
+    """Four centres at a time, so that the sums do not wait for each other."""
+    last = len(centres) - 1
+    for a in range(0, last + 1, 4):
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        to_a = to_b = to_c = to_d = 0.0
+        for column in range(x.shape[1]):
+            value = x[row, column]
+            to_a += (value - centres[a, column]) ** 2
+            to_b += (value - centres[b, column]) ** 2
+            to_c += (value - centres[c, column]) ** 2
+            to_d += (value - centres[d, column]) ** 2
+        out[a], out[b], out[c], out[d] = to_a, to_b, to_c, to_d
+
+
+@kernel(inline=True)
+def _nearest(distances: Floats) -> int:
+    """The first smallest; an empty cluster's NaN never wins."""
+    best, least = 0, math.inf
+    for cluster in range(len(distances)):
+        closer = distances[cluster] < least
+        best = cluster if closer else best
+        least = distances[cluster] if closer else least
+    return best
+
+
+@kernel
+def assign(x: Floats, centres: Floats, labels: Ints, rivals: Ints) -> int:
+    """Label rows by their nearest centre and count the changes. Fills `rivals`, if not empty."""
+    distances, changes = np.empty(len(centres)), 0
+    for row in range(len(x)):
+        _squared_to_all(x, row, centres, distances)
+        nearest = _nearest(distances)
+        changes += nearest != labels[row]
+        labels[row] = nearest
+        if len(rivals):
+            distances[nearest] = math.inf
+            rivals[row] = _nearest(distances)
+    return changes
+
+
+@kernel
+def centre(x: Floats, labels: Ints, centres: Floats, sizes: Floats) -> None:
+    """Set each centre to the mean of its rows."""
+    for cluster in range(len(centres)):
+        sizes[cluster] = 0
+        for column in range(x.shape[1]):
+            centres[cluster, column] = 0
+    for row in range(len(x)):
+        cluster = labels[row]
+        sizes[cluster] += 1
+        for column in range(x.shape[1]):
+            centres[cluster, column] += x[row, column]
+    for cluster in range(len(centres)):
+        for column in range(x.shape[1]):
+            centres[cluster, column] /= sizes[cluster]
+
+
+@kernel
+def add_squares(x: Floats, labels: Ints, centres: Floats, out: Floats) -> None:
+    """Add each cluster's sum of squares to `out`, row by row."""
+    for row in range(len(x)):
+        cluster = labels[row]
+        total = out[cluster]
+        for column in range(x.shape[1]):
+            total += (x[row, column] - centres[cluster, column]) ** 2
+        out[cluster] = total
+
+
+@kernel
+def add_squares_by_column(columns: Floats, labels: Ints, centres: Floats, out: Floats) -> None:
+    """The same from transposed data, in the order that decides between Hartigan-Wong's starts."""
+    for column in range(len(columns)):
+        for row in range(len(labels)):
+            out[labels[row]] += (columns[column, row] - centres[labels[row], column]) ** 2
+
+
+@kernel
+def macqueen_pass(x: Floats, centres: Floats, sizes: Floats, labels: Ints) -> int:
+    """Move each row to its nearest centre, which follows at once; count the moves."""
+    distances, moves = np.empty(len(centres)), 0
+    for row in range(len(x)):
+        _squared_to_all(x, row, centres, distances)
+        old, new = labels[row], _nearest(distances)
+        if old != new:
+            moves += 1
+            labels[row] = new
+            sizes[old] -= 1
+            sizes[new] += 1
+            for column in range(x.shape[1]):
+                centres[old, column] += (centres[old, column] - x[row, column]) / sizes[old]
+                centres[new, column] += (x[row, column] - centres[new, column]) / sizes[new]
+    return moves
+
+
+@kernel(inline=True)
+def _resize(x: Floats, row: int, centres: Floats, sizes: Floats, cluster: int, by: float) -> float:
+    """Add the row to a cluster (by 1) or take it out (by -1); return how far the centre moves."""
+    size, moved = sizes[cluster], 0.0
+    for column in range(x.shape[1]):
+        after = (centres[cluster, column] * size + by * x[row, column]) / (size + by)
+        moved += (after - centres[cluster, column]) ** 2
+        centres[cluster, column] = after
+    sizes[cluster] += by
+    return math.sqrt(moved)
+
+
+@kernel
+def optimal_transfers(
+    x: Floats, centres: Floats, sizes: Floats, labels: Ints, rivals: Ints, fresh: Ints, calm: int
+) -> int:
+    """One pass that moves each row to the cluster where that lowers the sum of squares most.
+
+    A cluster counts as changed for the rows before `fresh[cluster]`; only changed pairs of
+    clusters are compared. Returns `calm`, the rows visited since the last move, which ends the
+    pass on reaching all of them.
+    """
+    n, k = len(x), len(centres)
+    distances, joining = np.empty(k), np.empty(k)
+    for cluster in range(k):
+        joining[cluster] = sizes[cluster] / (sizes[cluster] + 1)
+        fresh[cluster] = min(fresh[cluster], n)
+    for row in range(n):
+        calm += 1
+        own, best = labels[row], rivals[row]
+        if sizes[own] > 1:
+            _squared_to_all(x, row, centres, distances)
+            cost = distances[best] * joining[best]
+            for other in range(k):
+                worth_a_look = (distances[other] * joining[other] <= cost * (1 + SLACK)) & (
+                    (other != own) & (other != rivals[row])
+                )
+                if (
+                    worth_a_look
+                    and row < max(fresh[own], fresh[other])
+                    and distances[other] < cost / joining[other]
+                ):
+                    best, cost = other, distances[other] * joining[other]
+            rivals[row] = best
+            if cost < distances[own] * (sizes[own] / (sizes[own] - 1)):
+                labels[row], rivals[row], calm = best, own, 0
+                for cluster, by in ((own, -1.0), (best, 1.0)):
+                    _resize(x, row, centres, sizes, cluster, by)
+                    joining[cluster] = sizes[cluster] / (sizes[cluster] + 1)
+                    fresh[cluster] = n + row
+        if calm == n:
+            break
+    for cluster in range(k):
+        fresh[cluster] -= n
+    return calm
+
+
+@kernel
+def quick_transfers(
+    x: Floats,
+    centres: Floats,
+    sizes: Floats,
+    labels: Ints,
+    rivals: Ints,
+    fresh: Ints,
+    bounds: Floats,
+    travel: Floats,
+    first_step: int,
+    last_step: int,
+) -> int:
+    """One pass that swaps each row between its cluster and its rival where that gains.
+
+    Stops before `last_step`, and returns the step of its last swap, or -1. `travel` is the length
+    of each centre's path. With it, `bounds` limits a row's distance to its own centre from above
+    and to its rival's from below, which clears most rows without reading them.
+    """
+    n, last_swap = len(x), -1
+    leaving, joining = np.empty(len(sizes)), np.empty(len(sizes))
+    for cluster in range(len(sizes)):
+        leaving[cluster] = sizes[cluster] / (sizes[cluster] - 1)
+        joining[cluster] = sizes[cluster] / (sizes[cluster] + 1)
+    for row in range(min(n, last_step - first_step)):
+        step, own, rival = first_step + row, labels[row], rivals[row]
+        at_most, at_least = bounds[row, 0] + travel[own], bounds[row, 1] - travel[rival]
+        if at_least * abs(at_least) * joining[rival] > at_most * at_most * leaving[own]:
+            continue
+        if sizes[own] == 1 or step >= max(fresh[own], fresh[rival]):
+            continue
+        to_own, to_rival = _squared(x, row, centres, own), _squared(x, row, centres, rival)
+        if to_rival < to_own * leaving[own] / joining[rival]:
+            labels[row], rivals[row], last_swap = rival, own, step
+            bounds[row, 0] = math.inf
+            for cluster, by in ((own, -1.0), (rival, 1.0)):
+                travel[cluster] += _resize(x, row, centres, sizes, cluster, by)
+                leaving[cluster] = sizes[cluster] / (sizes[cluster] - 1)
+                joining[cluster] = sizes[cluster] / (sizes[cluster] + 1)
+                fresh[cluster] = n + step
+        else:
+            bounds[row, 0] = math.sqrt(to_own) * (1 + SLACK) - travel[own] * (1 - SLACK)
+            bounds[row, 1] = (math.sqrt(to_rival) + travel[rival]) * (1 - SLACK)
+    return last_swap
