@@ -32,11 +32,13 @@ from pyca.testtheory.fit_indices import (
     rated_fit,
     saturated_fit,
 )
-from pyca.testtheory.ordering import distinct_levels, rank_filter
+from pyca.testtheory.ordering import ORDER_SLACK, distinct_levels, rank_filter
 from pyca.testtheory.placement import (
     MOST_CLASSES,
+    TIE,
     LatentModel,
     class_labels,
+    first_largest,
     likeliest,
     never_falls,
     profile_indices,
@@ -114,7 +116,8 @@ class Biclustering(LatentModel):
             return None
         if self.responses.response_type != "ordinal":
             return profile_indices(self.field_scores.dropna())
-        return profile_indices((self.field_scores - 1) / (len(self.responses.scale()) - 1))
+        shares = (self.field_scores - 1) / (len(self.responses.scale()) - 1)
+        return profile_indices(shares, ORDER_SLACK if self.estimation == "isotonic" else TIE)
 
     @property
     def weakly_aligned(self) -> bool | None:
@@ -316,7 +319,7 @@ def _ordinal(responses: Responses, run: Run[Floats, Sorting], layout: Layout) ->
     """As in exametrika, the likelihood and the parameters counted are those of the last cycle."""
     chances, sorting = run.parameters, run.state
     boundaries = sorting.updated[:, :0:-1].cumsum(axis=1)
-    placed = category_counts(responses.codes, sorting.classes.argmax(axis=1), layout.n_classes)
+    placed = category_counts(responses.codes, first_largest(sorting.classes), layout.n_classes)
     weighted = _mean_answer(spread(sorting.fields.T, sorting.counts) * chances)
     return {
         "field_scores": expected_scores(chances),
@@ -329,7 +332,7 @@ def _ordinal(responses: Responses, run: Run[Floats, Sorting], layout: Layout) ->
 
 def _rated(responses: Responses, run: Run[Floats, Sorting], layout: Layout) -> dict[str, Any]:
     sorting, assigned = run.state, _assigned(run.state)
-    placed = sorting.classes.argmax(axis=1)
+    placed = first_largest(sorting.classes)
     counts = category_counts(responses.scored().codes, placed, layout.n_classes)
     rates = counts[:, 1:].sum(axis=1) / np.maximum(counts.sum(axis=1), 1)
     with np.errstate(invalid="ignore"):
@@ -362,11 +365,11 @@ def _parameters(free: Floats, layout: Layout) -> float:
 
 
 def _assigned(sorting: Sorting) -> Floats:
-    return np.asarray(np.eye(sorting.fields.shape[1])[sorting.fields.argmax(axis=1)])
+    return np.asarray(np.eye(sorting.fields.shape[1])[first_largest(sorting.fields)])
 
 
 def _total(sorting: Sorting, chance: Floats) -> Floats:
-    return np.asarray(chance[sorting.fields.argmax(axis=1)].sum(axis=0))
+    return np.asarray(chance[first_largest(sorting.fields)].sum(axis=0))
 
 
 def _mean_answer(weights: Floats) -> Floats:

@@ -4,6 +4,9 @@ import numpy as np
 
 from pyca.core.arrays import Floats, Ints
 
+ORDER_SLACK = 1e-6
+"""How far the chances from `stochastic_order` may breach the order."""
+
 
 def rank_filter(n_ranks: int) -> Floats:
     """Shojima's tridiagonal filter. Smooth with ``membership @ filter``; columns sum to 1."""
@@ -42,7 +45,7 @@ def stochastic_order(counts: Floats, *, tolerance: float = 1e-7, sweeps: int = 1
     from pyca.testtheory.ordering_kernels import ordered_tables
 
     by_rank = np.array(counts.swapaxes(1, 2), float, order="C")
-    return ordered_tables(by_rank, tolerance, sweeps).swapaxes(1, 2)
+    return ordered_tables(by_rank, tolerance, ORDER_SLACK, sweeps).swapaxes(1, 2)
 
 
 def distinct_levels(profiles: Floats) -> Ints:

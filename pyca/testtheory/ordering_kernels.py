@@ -12,11 +12,9 @@ import numpy as np
 from pyca.core.arrays import Floats
 from pyca.core.compiler import kernel
 
-ORDER_SLACK = 1e-6
-
 
 @kernel
-def ordered_tables(counts: Floats, tolerance: float, sweeps: int) -> Floats:
+def ordered_tables(counts: Floats, tolerance: float, slack: float, sweeps: int) -> Floats:
     """Fit each table of ranks x categories, taking the multipliers boundary by boundary."""
     n_tables, n_ranks, n_categories = counts.shape
     chances, prices = np.empty_like(counts), np.empty(n_categories)
@@ -32,7 +30,7 @@ def ordered_tables(counts: Floats, tolerance: float, sweeps: int) -> Floats:
                     _balance(own, multipliers, rank, boundary, prices, fitted)
             loglik, disorder = _progress(own, fitted)
             settled = abs(loglik - before) <= tolerance * (abs(loglik) + tolerance)
-            if settled and disorder <= ORDER_SLACK:
+            if settled and disorder <= slack:
                 break
             before = loglik
     return chances

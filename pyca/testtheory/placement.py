@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pyca.core.arrays import Floats
+from pyca.core.arrays import Floats, Ints
 from pyca.core.inputs import counted_from_one
 from pyca.core.results import Result, Section
 from pyca.testtheory.em import Answers, Stop, describe_stop, softmax
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_CLASSES = 20
+TIE = 1e-10
+"""Probabilities this close are equal, so that rounding decides no placement."""
 
 _TWIN_PLOTS = (("LCD", "LRD"), ("CMP", "RMP"), ("CRV", "RRV"))
 
@@ -159,8 +161,14 @@ def class_labels(count: int, ranked: bool) -> pd.Index:
 
 def likeliest(membership: pd.DataFrame) -> pd.Series:
     """Each row's likeliest column, counted from 1."""
-    best = membership.to_numpy().argmax(axis=1) + 1
+    best = first_largest(membership.to_numpy()) + 1
     return pd.Series(best, membership.index, name=membership.columns.name)
+
+
+def first_largest(values: Floats) -> Ints:
+    """The position of each row's largest value, or of the first that ties with it."""
+    largest = np.take_along_axis(values, values.argmax(axis=1)[:, None], axis=1)
+    return np.asarray((values >= largest - TIE).argmax(axis=1))
 
 
 def sizes(assigned: pd.Series, labels: pd.Index) -> pd.Series:
@@ -168,25 +176,26 @@ def sizes(assigned: pd.Series, labels: pd.Index) -> pd.Series:
     return pd.Series(np.bincount(assigned.to_numpy() - 1, minlength=len(labels)), labels)
 
 
-def profile_indices(profiles: pd.DataFrame) -> pd.DataFrame:
+def profile_indices(profiles: pd.DataFrame, slack: float = TIE) -> pd.DataFrame:
     """Kumagai's indices of each row, a profile over ranks: ``IRPIndex`` and ``FRPIndex``.
 
     Alpha is the rank from which the profile rises most and A that rise; Beta is the rank nearest
     to 0.5 and B the value there; Gamma is the share of steps that fall and C their sum.
+    A step of no more than `slack` downwards is level.
     """
     values = profiles.to_numpy()
-    steps, nearest = np.diff(values, axis=1), np.abs(values - 0.5).argmin(axis=1)
+    steps, nearest = np.diff(values, axis=1), first_largest(-np.abs(values - 0.5))
     indices = {
-        "Alpha": steps.argmax(axis=1) + 1,
+        "Alpha": first_largest(steps) + 1,
         "A": steps.max(axis=1),
         "Beta": nearest + 1,
         "B": values[np.arange(len(values)), nearest],
-        "Gamma": (steps < 0).mean(axis=1),
-        "C": np.minimum(steps, 0).sum(axis=1),
+        "Gamma": (steps < -slack).mean(axis=1),
+        "C": steps.sum(axis=1, where=steps < -slack),
     }
     return pd.DataFrame(indices, profiles.index)
 
 
 def never_falls(profiles: pd.DataFrame | pd.Series) -> bool:
     """Whether no profile falls from one rank to the next: an ordinal alignment condition."""
-    return not (np.diff(profiles.to_numpy(), axis=-1) < 0).any()
+    return not (np.diff(profiles.to_numpy(), axis=-1) < -TIE).any()
