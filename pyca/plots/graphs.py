@@ -43,6 +43,7 @@ def draw_directed(
     ax = axes(ax, directed_size(adjacency))
     shown = np.flatnonzero(joined).tolist()
     boxes = {node: _node(ax, points[node], names[node]) for node in shown}
+    arcs = {}
     for parent, child in np.argwhere(edges).tolist():
         others = points[[node for node in shown if node not in (parent, child)]]
         bend = _clearest_bend(points[parent], points[child], others)
@@ -60,13 +61,11 @@ def draw_directed(
             zorder=4,  # after the boxes, whose drawn outlines clip it
         )
         ax.add_artist(arrow).set_in_layout(False)
-        if edge_labels:
-            x, y = _arc(points[parent], points[child], bend, np.array([0.5]))[0]
-            blank = {"boxstyle": "round,pad=0.1", "color": "white"}
-            label = edge_labels[parent, child]
-            ax.text(
-                x, y, label, size=7, c=colour(1), ha="center", va="center", bbox=blank, zorder=5
-            )
+        arcs[parent, child] = _arc(points[parent], points[child], bend)
+    for edge, label in (edge_labels or {}).items():
+        x, y = _clearest_spot(arcs[edge], [arc for key, arc in arcs.items() if key != edge])
+        blank = {"boxstyle": "round,pad=0.1", "color": "white"}
+        ax.text(x, y, label, size=7, c=colour(1), ha="center", va="center", bbox=blank, zorder=5)
     _frame(ax, points[shown], (_column_inches(names) / 2, _ROW_INCHES), title)
     if not joined.all():
         alone = ", ".join(name for name, linked in zip(names, joined, strict=True) if not linked)
@@ -165,23 +164,29 @@ def _layered(edges: Bools, joined: Bools) -> Floats:
     return np.column_stack([depth, height])
 
 
-def _arc(start: Floats, end: Floats, bend: float, steps: Floats) -> Floats:
+def _arc(start: Floats, end: Floats, bend: float) -> Floats:
     """Points along matplotlib's "arc3" connection, a quadratic Bezier curve."""
     dx, dy = end - start
     control = (start + end) / 2 + bend * np.array([dy, -dx])
-    t = steps[:, None]
+    t = np.linspace(0, 1, 41)[:, None]
     return np.asarray((1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end)
 
 
 def _clearest_bend(start: Floats, end: Floats, others: Floats) -> float:
     """The least bend that passes clear of the other nodes, or failing that the clearest."""
     half_box = np.array([0.36, 0.17])
-    steps = np.linspace(0, 1, 40)
     gaps = [
-        (np.abs(_arc(start, end, bend, steps)[:, None] - others) / half_box).max(2).min(initial=1)
+        (np.abs(_arc(start, end, bend)[:, None] - others) / half_box).max(2).min(initial=1)
         for bend in _BENDS
     ]
     return float(_BENDS[np.argmax(gaps)])
+
+
+def _clearest_spot(arc: Floats, others: Sequence[Floats]) -> Floats:
+    """A point near the middle of an arc that other arcs stay away from."""
+    spots = arc[[20, 18, 22, 16, 24, 14, 26]]
+    gaps = np.linalg.norm(spots[:, None] - np.reshape(others, (-1, 2)), axis=2)
+    return np.asarray(spots[gaps.min(axis=1, initial=0.15).argmax()])
 
 
 def _relaxed(points: Floats, strengths: Floats, steps: int = 300) -> Floats:

@@ -118,7 +118,7 @@ def bnm(responses: Any, graph: Graph, *, beta1: float = 1, beta2: float = 1) -> 
     [0.464, 0.59]
     """
     checked = as_responses(responses, "bnm", ("binary",))
-    adjacency = read_graph(graph, Nodes(checked.items, "item"))
+    adjacency = read_graph(graph, Nodes.items_of(checked))
     return BNM(**_fitted(checked, adjacency, Prior(beta1, beta2)))
 
 

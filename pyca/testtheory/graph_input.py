@@ -11,6 +11,7 @@ import pandas as pd
 from pyca.core.arrays import Bools
 from pyca.core.errors import InputError, listed, quoted
 from pyca.core.inputs import as_frame, counted_from_one, require_unique
+from pyca.testtheory.responses import Responses
 
 Graph: TypeAlias = pd.DataFrame | Iterable[Any] | str | os.PathLike[str]
 """An edge list, an adjacency matrix, a directed networkx graph, or a file with an edge list."""
@@ -21,6 +22,12 @@ class Nodes(NamedTuple):
 
     labels: pd.Index
     noun: str
+    constant: tuple[Any, ...] = ()
+
+    @classmethod
+    def items_of(cls, responses: Responses) -> "Nodes":
+        """The items, noting those that were left out."""
+        return cls(responses.items, "item", tuple(responses.dropped))
 
     @classmethod
     def numbered(cls, count: int, noun: str) -> "Nodes":
@@ -35,6 +42,10 @@ class Nodes(NamedTuple):
         known |= {label: at for at, label in enumerate(self.labels)}
         names = list(names)
         unknown = [name for name in names if not _is_label(name) or name not in known]
+        if constant := [name for name in self.constant if str(name) in map(str, unknown)]:
+            raise InputError(
+                f"{where} names item {listed(constant)}, whose answers do not vary. Leave it out."
+            )
         if unknown:
             raise InputError(
                 f"{where} names an unknown {self.noun}: {listed(pd.unique(pd.Series(unknown)))}. "
@@ -99,7 +110,7 @@ def edge_table(adjacency: Bools, labels: pd.Index, locus: str | None = None) -> 
 
 def _loaded(graph: Any) -> Any:
     if isinstance(graph, str | os.PathLike):
-        from pyca.io.tables import read_table
+        from pyca import read_table
 
         return read_table(graph)
     return as_frame(graph, "graph") if hasattr(graph, "to_pandas") else graph

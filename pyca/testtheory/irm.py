@@ -190,7 +190,7 @@ class _Tidier:
         self.guard, self.cycles = log_guard(len(responses.items)), 0
 
     def binary(self) -> tuple[Floats, Floats, Floats]:
-        """The chances (fields x classes) and both memberships, easiest field and lowest class first."""
+        """Chances (fields x classes) and memberships; easy fields and low classes come first."""
         scores = self._own[:, :, 1].sum(axis=1)
         none, full = scores == 0, scores == len(self._responses.items)
         low, high = int(none.any()), int(full.any())

@@ -52,13 +52,6 @@ class LDLRA(LatentModel):
     crr: pd.Series
     _graphs: Bools
 
-    plots: ClassVar = {
-        "graph": "networks:rank_graphs",
-        "IRP": "latent:item_profiles",
-        "TRP": "latent:test_profile",
-        "LRD": "latent:distribution",
-        "RMP": "latent:memberships",
-    }
     guide: ClassVar = (
         "Students are placed in ranks, and within a rank the chance of answering an item correctly "
         "depends on the answers to its parents in that rank's graph. The item reference profiles "
@@ -84,7 +77,7 @@ class LDLRA(LatentModel):
         return self.item_reference.sum(skipna=False)
 
     @cached_property
-    def profile_indices(self) -> pd.DataFrame:
+    def item_indices(self) -> pd.DataFrame:
         """Where and how steeply each item's profile rises, and how much it falls: ``IRPIndex``."""
         return profile_indices(self.item_reference)
 
@@ -114,11 +107,16 @@ class LDLRA(LatentModel):
             ("Test reference profile", self.test_reference),
         )
 
+    def _plot_kinds(self) -> dict[str, str]:
+        profiles = {"IRP": "latent:item_profiles", "TRP": "latent:test_profile"}
+        return {"graph": "networks:rank_graphs"} | profiles | super()._plot_kinds()
+
 
 class SearchedLDLRA(Searched, LDLRA):
     """An `LDLRA` on the graphs that a search found, with its `seed`, `history` and `settled`."""
 
-    plots: ClassVar = {**LDLRA.plots, "search": "networks:search_history"}
+    def _plot_kinds(self) -> dict[str, str]:
+        return super()._plot_kinds() | {"search": "networks:search_history"}
 
     def sections(self) -> Sequence[Section]:
         return self._with_search(super().sections())
@@ -167,7 +165,7 @@ def ldlra(
     """
     checked = as_responses(responses, "ldlra", ("binary",))
     labels = _labels(ncls, method)
-    graphs = read_graphs(graph, Nodes(checked.items, "item"), Nodes(labels, labels.name))
+    graphs = read_graphs(graph, Nodes.items_of(checked), Nodes(labels, labels.name))
     return LDLRA(**_Ranks(checked, labels, Prior(beta1, beta2), maxiter).fitted(graphs))
 
 
