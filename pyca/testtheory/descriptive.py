@@ -308,7 +308,7 @@ def _weights(data: Responses) -> Floats:
 
 
 def _moments(points: Floats, scores: Floats, observed: Bools) -> Floats:
-    """Among those who answered each item: its variance, its covariance with the score, the score's."""
+    """Each item's variance, its covariance with the score, and the score's among its takers."""
     centred = scores - scores.mean()
     answers, score_sum, score_squares = (
         np.array([np.ones(len(scores)), centred, centred**2]) @ observed

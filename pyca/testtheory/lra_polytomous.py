@@ -209,7 +209,7 @@ def lra_polytomous(
     benchmark = _benchmark(items, maxiter, eps)
     item_fit, fit_indices = _fit(data, (counts * table).sum(axis=(1, 2)), benchmark, free)
     fit_indices["model_log_like"] = run.criterion
-    ranks, group_shares = class_labels(nrank, True), ratio(by_group, by_group.sum(1, keepdims=True))
+    ranks = class_labels(nrank, True)
     return PolytomousLRA(
         method="isotonic" if isotonic else "GTM",
         membership=pd.DataFrame(membership, data.students, ranks),
@@ -221,9 +221,7 @@ def lra_polytomous(
         fit_indices=fit_indices,
         score=pd.Series(score, data.students, name="score"),
         quantile_rank=pd.Series(group + 1, data.students, name="quantile"),
-        category_quantiles=pd.DataFrame(
-            group_shares[used], labels, counted_from_one(nrank, "quantile")
-        ),
+        category_quantiles=_observed_shares(responses, group, nrank),
         cycles=run.cycles,
         stop=run.stop,
         _responses=responses,
@@ -318,6 +316,13 @@ def _fit(
     values = index_values(-parts[3] / 2, 0, -parts[4] / 2, *parts[5:])
     values[:, :3] = parts[:3].T
     return pd.DataFrame(values[:-1], data.items, INDEX_NAMES), pd.Series(values[-1], INDEX_NAMES)
+
+
+def _observed_shares(responses: Responses, group: Ints, n_groups: int) -> pd.DataFrame:
+    labels, used = category_labels(responses.items, responses.categories)
+    counts = category_counts(responses.codes, group, n_groups)
+    shares = ratio(counts, counts.sum(axis=1, keepdims=True))
+    return pd.DataFrame(shares[used], labels, counted_from_one(n_groups, "quantile"))
 
 
 def _shares(counts: Any) -> Floats:
