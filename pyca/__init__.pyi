@@ -52,6 +52,8 @@ from .io.report import write_report as write_report
 from .io.tables import write_tables as write_tables
 from .mixture.agglomeration import Agglomeration as Agglomeration
 from .mixture.agglomeration import hc as hc
+from .mixture.bootstrap import BootstrapLRT as BootstrapLRT
+from .mixture.bootstrap import mclust_bootstrap_lrt as mclust_bootstrap_lrt
 from .mixture.result import Assignment as Assignment
 from .mixture.result import Mclust as Mclust
 from .mixture.selection import mclust as mclust
