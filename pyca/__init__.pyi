@@ -54,6 +54,7 @@ from .mixture.agglomeration import Agglomeration as Agglomeration
 from .mixture.agglomeration import hc as hc
 from .mixture.bootstrap import BootstrapLRT as BootstrapLRT
 from .mixture.bootstrap import mclust_bootstrap_lrt as mclust_bootstrap_lrt
+from .mixture.rand_index import adjusted_rand_index as adjusted_rand_index
 from .mixture.result import Assignment as Assignment
 from .mixture.result import Mclust as Mclust
 from .mixture.selection import mclust as mclust
