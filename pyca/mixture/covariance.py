@@ -200,7 +200,7 @@ def share_matrix(
 
 @kernel
 def compose(scale: Floats, shape: Floats, axes: Floats, floors: Floats, roots: Floats) -> bool:
-    """Fill zeroed `roots`, unless a volume, shape or variance is down to its one of the `floors`."""
+    """Fill zeroed `roots`, unless a volume, shape or variance is down to its floor."""
     groups, rows, d = roots.shape
     row = np.empty(d)
     for k in range(groups):

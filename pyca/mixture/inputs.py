@@ -112,7 +112,7 @@ def conjugate_prior(shrinkage: Any, mean: Any, scale: Any, columns: pd.Index) ->
 
 def row_positions(chosen: Any, rows: pd.Index, name: str) -> Ints:
     """Distinct positions, from positions or a mask."""
-    values, n = np.asarray(_by_label(chosen, rows, masks_only=True)), len(rows)
+    values, n = np.asarray(by_label(chosen, rows, masks_only=True)), len(rows)
     if values.dtype == bool and values.shape == (n,):
         values = np.flatnonzero(values)
     if values.ndim != 1 or (len(values) and values.dtype.kind not in "iu"):
@@ -151,7 +151,7 @@ def merge_pairs(tree: Any, rows: int) -> Ints:
 
 def memberships(z: Any, rows: pd.Index) -> Floats:
     """Starting memberships, one row a component, from labels or a matrix of probabilities."""
-    z = _by_label(z, rows)
+    z = by_label(z, rows)
     if np.ndim(z) == 0 or len(z) != len(rows):
         raise InputError(f"z must hold a label, or probabilities, for each of {len(rows):,} rows.")
     if np.ndim(z) == 1:
@@ -172,7 +172,7 @@ def indicators(codes: Ints, groups: int) -> Floats:
     return np.asarray(codes == np.arange(groups)[:, None], np.float64)
 
 
-def _by_label(values: Any, rows: pd.Index, masks_only: bool = False) -> Any:
+def by_label(values: Any, rows: pd.Index, masks_only: bool = False) -> Any:
     """Labelled values in the order of the data's rows, if they have the same labels."""
     if not isinstance(values, pd.Series | pd.DataFrame) or values.index.equals(rows):
         return values

@@ -12,7 +12,8 @@ import numpy as np
 from pyca.core.arrays import Floats
 
 ModelName: TypeAlias = Literal[
-    "EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE", "VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV",
+    "EII", "VII", "EEI", "VEI", "EVI", "VVI",
+    "EEE", "VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV",
     "E", "V",
 ]  # fmt: skip
 

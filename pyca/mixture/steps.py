@@ -97,7 +97,8 @@ class CovarianceStep:
         while iterative and not covariance.share_shape(*given, *found, *limits):
             pass
         if self.letters == "EVV":  # mclust also checks the scatters' own volumes, but for the first
-            if not (self.spread[1:, 0] > self.least_scale * self.shape[1:, 0]).all():
+            floors = self.least_scale * self.shape[1:, 0]
+            if not (self.spread[1:, 0] > floors).all():
                 raise Unfit(SINGULAR)
 
     def _proportional(self, counts: Floats, scatter: Floats) -> None:

@@ -172,7 +172,7 @@ def centre_moments(
     roots: Floats,
     doubtful: Bools,
 ) -> bool:
-    """Fill in counts, means and the roots of the scatter matrices; `pooled` sums these in the first.
+    """Fill in counts, means and the scatters' zeroed `roots`; `pooled` sums all in the first.
 
     Sums of products lose the digits that decide whether a thin scatter is singular. Such
     components are marked `doubtful`, and the return value says whether there are any.
