@@ -2,17 +2,22 @@
 
 import math
 from collections.abc import Callable
-from typing import Generic, Literal, NamedTuple, TypeAlias, TypeVar
+from functools import reduce
+from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from pyca.core.arrays import Floats
 from pyca.core.errors import warn
 from pyca.core.options import whole_number
+from pyca.core.parallel import blocks, thread_map
 from pyca.testtheory.responses import Codes
 
 P = TypeVar("P")
 S = TypeVar("S")
+
+BLOCK = 5120
+MOST_PATTERNS = 256
 
 Stop: TypeAlias = Literal["converged", "likelihood fell", "maxiter"]
 
@@ -90,37 +95,91 @@ class Answers:
     """Coded answers, arranged for sums over items and over students. Missing ones add nothing.
 
     Tables are items x categories x classes. Binary categories are wrong (0) and right (1).
+
+    Neighbouring items are joined into groups, and a student's answers to a group into one pattern.
+    A pass then costs one look-up for each group, in a table with a row for each pattern.
     """
 
     def __init__(self, codes: Codes, n_categories: int) -> None:
-        self.shape = (codes.shape[1], n_categories)
-        chosen = codes[:, :, None] == np.arange(n_categories)
-        self._chosen = chosen.reshape(len(codes), -1).astype(float)
+        from pyca.testtheory import em_kernels
+
+        self._kernels, self._codes = em_kernels, _plain(codes, np.int8)
+        (n_students, n_items), self.shape = codes.shape, (codes.shape[1], n_categories)
+        most = min(MOST_PATTERNS, n_students // 16)
+        # The digit after the categories means a missing answer, where there is any.
+        radix = n_categories + int(codes.min(initial=0) < 0 or n_categories < 2)
+        width = max(1, int(math.log(most + 0.5, radix)))
+        self._groups = -(-n_items // width)
+        width = -(-n_items // self._groups)
+        digits = np.indices([radix] * width).reshape(width, -1).T
+        chosen = digits[:, :, None] == np.arange(n_categories)
+        self._patterns = chosen.reshape(len(digits), -1).astype(float)
+        self._rows = em_kernels.pattern_rows(self._codes, width, radix)
+        self._blocks = [slice(*block) for block in blocks(n_students, BLOCK)]
 
     def scores(self, table: Floats) -> Floats:
         """For each student and class, the sum of the table's entries at the student's answers."""
-        return self._chosen @ table.reshape(-1, table.shape[2])
+        out = np.empty((len(self._rows), table.shape[2]))
+        self._kernels.sum_chosen(self._rows, self._by_pattern(table), out)
+        return out
 
     def counts(self, membership: Floats) -> Floats:
         """The table of the memberships summed over the students who gave each answer."""
-        return (self._chosen.T @ membership).reshape(*self.shape, -1)
+        return self._by_item(self._tally(slice(None), _plain(membership)))
 
     def posterior(self, log_chances: Floats, log_prior: Floats | None = None) -> Posterior:
         """The E-step for a table of log-probabilities. Classes are equally likely by default."""
-        prior = -math.log(log_chances.shape[2]) if log_prior is None else log_prior
-        scores = self.scores(log_chances) + prior
-        top = scores.max(axis=1, keepdims=True)
-        weights = np.exp(scores - top)
-        total = weights.sum(axis=1, keepdims=True)
-        membership = weights / total
-        return Posterior(membership, self.counts(membership), float((top + np.log(total)).sum()))
+        logs, n_classes = self._by_pattern(log_chances), log_chances.shape[2]
+        logs[: len(self._patterns)] += -math.log(n_classes) if log_prior is None else log_prior
+        factors, tops = np.empty_like(logs), np.empty(len(logs))
+        self._kernels.scale_rows(logs, tops, factors)
+        membership = np.empty((len(self._rows), n_classes))
+
+        def weigh(block: slice) -> tuple[Floats, float]:
+            loglik = self._kernels.weigh_classes(
+                self._rows[block], logs, factors, membership[block]
+            )
+            return self._tally(block, membership), loglik
+
+        tallies, logliks = zip(*thread_map(weigh, self._blocks), strict=True)
+        tally = reduce(np.add, tallies)
+        return Posterior(
+            membership, self._by_item(tally), math.fsum([*logliks, (tops @ tally).sum()])
+        )
 
     def predictive_loglik(self, membership: Floats, chances: Floats, guard: float) -> float:
         """The log-likelihood of the answers, each at its student's membership-weighted chance."""
-        predicted = membership @ chances.reshape(-1, chances.shape[2]).T
-        return float(np.log(np.maximum(predicted[self._chosen == 1], guard)).sum())
+        membership, chances = _plain(membership), _plain(chances)
+
+        def add(block: slice) -> float:
+            codes = self._codes[block]
+            return self._kernels.predictive_loglik(codes, membership[block], chances, guard)
+
+        return math.fsum(thread_map(add, self._blocks))
+
+    def _by_pattern(self, table: Floats) -> Floats:
+        """Sums of the table's entries, a row for each pattern of each group."""
+        cells = np.zeros((self._groups * self._patterns.shape[1], table.shape[2]))
+        cells[: math.prod(self.shape)] = table.reshape(math.prod(self.shape), -1)
+        sums = self._patterns @ cells.reshape(self._groups, -1, table.shape[2])
+        return sums.reshape(-1, table.shape[2])
+
+    def _tally(self, block: slice, membership: Floats) -> Floats:
+        tally = np.zeros((self._groups * len(self._patterns), membership.shape[1]))
+        self._kernels.add_to_chosen(self._rows[block], membership[block], tally)
+        return tally
+
+    def _by_item(self, tally: Floats) -> Floats:
+        cells = self._patterns.T @ tally.reshape(self._groups, -1, tally.shape[1])
+        return cells.reshape(-1, self.shape[1], tally.shape[1])[: self.shape[0]]
 
 
 def binary_log_chances(chance: Floats, guard: float) -> Floats:
     """The table of log-probabilities for chances of a right answer, items x classes."""
-    return np.log(np.stack([1 - chance, chance], axis=1) + guard)
+    table = np.empty((len(chance), 2, *chance.shape[1:]))
+    table[:, 0], table[:, 1] = 1 - chance, chance
+    return np.log(table + guard)
+
+
+def _plain(values: Any, dtype: Any = np.float64) -> Any:
+    return np.require(values, dtype, ["C", "W"])
