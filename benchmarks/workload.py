@@ -14,7 +14,7 @@ class Peer:
     call: Callable[..., Any]
     """Called with the inputs."""
     agrees: Callable[[Any, Any], Any] | None = None
-    """Takes pyca's result and the peer's. None if the peer computes something slightly different."""
+    """Takes pyca's result and the peer's. None where the peer's method differs."""
     target: float | None = 2
 
 

@@ -17,3 +17,5 @@ from .session import RUnavailable as RUnavailable
 from .verdicts import Outcome as Outcome
 from .verdicts import Verdict as Verdict
 from .verdicts import compare as compare
+from .verification import Verification as Verification
+from .verification import verify as verify

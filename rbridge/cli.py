@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from rbridge import comparisons, references, summaries
+from rbridge import comparisons, references, summaries, verification
 from rbridge.comparison import Comparison
 from rbridge.session import MissingPackages, RError, RSession, RUnavailable
 from rbridge.store import BadReference
@@ -23,6 +24,16 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+)
+
+USER_FAULTS = (
+    RUnavailable,
+    RError,
+    BadReference,
+    OSError,
+    verification.NotComparable,
+    comparisons.UnknownComparison,
+    comparisons.REFUSAL,
 )
 
 Methods = Annotated[list[str] | None, typer.Argument(help="Methods or families; all by default.")]
@@ -39,6 +50,7 @@ def check(
     live: Annotated[
         bool, typer.Option("--live", help="Run the R code too, and report drift.")
     ] = False,
+    report: Annotated[Path | None, typer.Option(help="Write an HTML parity report here.")] = None,
     as_json: AsJson = False,
     time_limit: TimeLimit = 600,
 ) -> None:
@@ -48,13 +60,73 @@ def check(
         for comparison, folder in progress.track(work, description="Checking"):
             again = f"rbridge record {comparison.name}"
             outcomes += references.check(comparison, folder, session, record_with=again)
+        packages = sorted({name for comparison, _ in work for name in comparison.packages})
+        versions = session.describe(packages) if session else None
     failed = any(outcome.verdict.failed for outcome in outcomes)
     if as_json:
         rows, cases = summaries.parity_rows(outcomes), [asdict(outcome) for outcome in outcomes]
         print(json.dumps({"ok": not failed, "summary": rows, "cases": cases}))
     else:
         print(summaries.parity_text(outcomes))
+    if report:
+        from rbridge.examples import NAMES
+        from rbridge.report import write_report
+
+        names = () if targets else NAMES
+        write_report(report, work, outcomes, live_versions=versions, example_names=names)
+        print(f"Wrote {report}.", file=sys.stderr)
     raise typer.Exit(failed)
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def verify(
+    context: typer.Context,
+    method: Annotated[str, typer.Argument(help="A method of the pyca command.")],
+    file: Annotated[Path, typer.Argument(help="Your data.")],
+    bundle: Annotated[Path | None, typer.Option(help="Save a replayable bundle here.")] = None,
+    as_json: AsJson = False,
+    time_limit: TimeLimit = 3600,
+) -> None:
+    """Run pyca and R on your own file. Other options are those of `pyca METHOD --help`.
+
+    Example: rbridge verify corresp table.csv --nf 3 --bundle supplement
+    """
+    comparison = comparisons.named(method.replace("-", "_"))
+    inputs = comparisons.inputs_from_file(method, file, context.args)
+    with RSession(time_limit) as session:
+        result = verification.verify(comparison, bundle=bundle, session=session, **inputs)
+    print(json.dumps({"ok": result.ok, **asdict(result)}, default=str) if as_json else result)
+    raise typer.Exit(not result.ok)
+
+
+@app.command()
+def doctor() -> None:
+    """Say which R, packages and libraries were found, and what to do about any that is missing."""
+    from rbridge.doctor import diagnosis
+
+    with RSession() as session:
+        print(diagnosis(comparisons.select(), comparisons.REFERENCES, session))
+
+
+@app.command()
+def example(
+    name: Annotated[str, typer.Argument(help="caith, geometry, survey, polychoric or clustering.")],
+    file: Annotated[Path | None, typer.Argument(help="For clustering: the J35S515 data.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Save the plots in this folder.")] = None,
+) -> None:
+    """Reproduce a published analysis: the printed figures beside R's and pyca's."""
+    from rbridge import examples
+
+    if name not in examples.NAMES:
+        raise typer.BadParameter(f"choose an example from {', '.join(examples.NAMES)}.")
+    if file and name != "clustering":
+        raise typer.BadParameter("only the clustering example takes a file.")
+    result = examples.run(name, *([file] if file else []))
+    print(result)
+    for path, caption in zip(
+        result.save_plots(out, name) if out else (), result.plots, strict=False
+    ):
+        print(f"{path}: {caption}")
 
 
 @app.command()
@@ -83,8 +155,6 @@ def fuzz(
     time_limit: TimeLimit = 120,
 ) -> None:
     """Compare pyca with live R on generated inputs; shrink and save any disagreement."""
-    from functools import partial
-
     from rbridge import fuzzing
 
     chosen, results, skipped = comparisons.select(methods or []), [], {}
@@ -143,6 +213,6 @@ def main() -> None:
     """Run the command; a fault that the user can mend is one message and status 2."""
     try:
         app()
-    except (RUnavailable, RError, BadReference, comparisons.UnknownComparison, OSError) as error:
+    except USER_FAULTS as error:
         print(f"rbridge: {error}", file=sys.stderr)
         sys.exit(2)

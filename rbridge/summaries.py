@@ -45,6 +45,24 @@ def parity_text(outcomes: Sequence[Outcome]) -> str:
     return "\n".join([*lines, f"{'FAILED' if shown else 'OK'}: {totals}."])
 
 
+def field_rows(outcome: Outcome) -> list[dict[str, Any]]:
+    """A row per field of one case."""
+    differs = Verdict.KNOWN if outcome.verdict is Verdict.KNOWN else Verdict.MISMATCH
+    return [
+        {
+            "field": field.field,
+            "verdict": differs
+            if field.problem
+            else Verdict.UNSTABLE
+            if field.excused
+            else Verdict.MATCH,
+            "cells": field.cells,
+            "largest error": field.error,
+        }
+        for field in outcome.fields
+    ]
+
+
 def fuzz_rows(results: Sequence["FuzzResult"]) -> list[dict[str, Any]]:
     """A row of counts per method."""
     return [{"method": result.comparison, **result.counts()} for result in results]

@@ -164,7 +164,9 @@ def _judge_refusal(comparison: Comparison, trial: Trial, reruns: Sequence[Answer
         return Outcome(Verdict.REFUSED, f"Python: {trial.python_error} R: {trial.r_error}")
     if any((rerun.error is None) != (trial.r_error is None) for rerun in reruns):
         return Outcome(Verdict.UNSTABLE, "Whether R refuses this input changes with the noise.")
-    side, message = ("R", trial.r_error) if trial.r_error else ("Python", trial.python_error)
+    side, message = (
+        ("R", trial.r_error) if trial.python_error is None else ("Python", trial.python_error)
+    )
     return Outcome(Verdict.MISMATCH, f"Only {side} refused: {message}")
 
 

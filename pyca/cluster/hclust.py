@@ -38,9 +38,9 @@ def hclust(
     ----------
     d : Distances or table
         The result of `dist` or `as_dist`, or observations, which get Euclidean distances.
-    method : {"complete", "ward.D2", "ward.D", "single", "average", "mcquitty", "median", "centroid"}
-        The linkage. "ward.D2" is Ward's criterion. As in R, "ward.D", "median" and "centroid"
-        expect squared distances.
+    method : str
+        The linkage. "ward.D2" is Ward's criterion; the others are "complete", "single", "average"
+        and "mcquitty", and "ward.D", "median" and "centroid", which expect squared distances.
     members : vector, optional
         The size of each starting cluster, when `d` holds distances between clusters.
     exact_ties : bool

@@ -16,6 +16,7 @@ _SHIPPED = _HERE.with_name("reference_outputs")
 REFERENCES = _SHIPPED if _SHIPPED.is_dir() else _HERE.parent.with_name("reference_outputs")
 """The stored answers: inside the package when installed, beside it in a checkout."""
 
+REFUSAL = pyca.InputError
 FAMILIES = [module.name for module in pkgutil.iter_modules(__path__)]
 
 
@@ -27,7 +28,7 @@ class UnknownComparison(LookupError):
 def family(name: str) -> list[Comparison]:
     """The comparisons of one module. Only `pyca.InputError` counts as a refusal."""
     declared = getattr(import_module(f"{__name__}.{name}"), "COMPARISONS", ())
-    return [replace(comparison, refusal=pyca.InputError) for comparison in declared]
+    return [replace(comparison, refusal=REFUSAL) for comparison in declared]
 
 
 def named(name: str) -> Comparison:

@@ -19,10 +19,3 @@ groups <- function(d, method = "complete", k = NULL, h = NULL) {
 cophenetic_distances <- function(d, method = "complete") {
   list(values = as.vector(stats::cophenetic(tree(d, method))))
 }
-
-# The rows come from R's random stream, so that large tables need not be stored.
-large_ward <- function(seed, rows, columns, bits, copies) {
-  set.seed(seed)
-  x <- matrix(floor(runif(rows * columns) * 2^bits) / 2^bits, rows)
-  tree(rbind(x, x[seq_len(copies), , drop = FALSE]), "ward.D2")
-}

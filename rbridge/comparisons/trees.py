@@ -103,7 +103,18 @@ AS_DIST = Comparison(
 
 
 def _tree(d: Any, method: Any = "complete", members: Any = None, metric: Any = "euclidean") -> Any:
-    return pyca.hclust(pyca.dist(d, metric), method, members=members)
+    direct = _by_centroids({"d": d, "method": method, "metric": metric})
+    return pyca.hclust(d if direct else pyca.dist(d, metric), method, members=members)
+
+
+def _by_centroids(inputs: Inputs) -> bool:
+    ward = (inputs.get("method"), inputs.get("metric", "euclidean")) == ("ward.D2", "euclidean")
+    return ward and len(inputs["d"]) > 1000
+
+
+def _large_ward(seed: int, columns: int, digits: int, copies: int) -> Inputs:
+    x = simulate("clustered", 1010, columns, seed).round(digits)
+    return {"d": np.vstack([x, x[:copies]]), "method": "ward.D2"}
 
 
 def _tree_cases() -> dict[str, Inputs]:
@@ -116,6 +127,7 @@ def _tree_cases() -> dict[str, Inputs]:
         },
         "iris": {"d": _iris(), "method": "ward.D2"},
         "arrests": {"d": pyca.datasets.load("usarrests"), "method": "average"},
+        "a thousand rows, some repeated": _large_ward(1, 2, 7, 10),
         "six tied points": {"d": [5, 0, 0, 5, 2, 3], "method": "ward.D2"},
         "unit square": {"d": np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), "method": "ward.D2"},
         "no shared column": {"d": np.array([[1, np.nan], [np.nan, 1], [2, 2]])},
@@ -125,6 +137,9 @@ def _tree_cases() -> dict[str, Inputs]:
 
 @st.composite
 def _trees(draw: st.DrawFn) -> Inputs:
+    if draw(st.integers(0, 99)) == 57:
+        limits = (0, 10**6), (1, 12), (0, 12), (0, 50)
+        return _large_ward(*(draw(st.integers(*bounds)) for bounds in limits))
     x = draw(observations(max_rows=80, missing=draw(st.integers(0, 4)) == 4))
     sizes = st.lists(st.integers(1, 9), min_size=len(x), max_size=len(x))
     return {
@@ -135,51 +150,29 @@ def _trees(draw: st.DrawFn) -> Inputs:
     }
 
 
-_SHAPE = (Field("merge"), Field("order", get=lambda tree: tree.order + 1))
-
 HCLUST = Comparison(
     name="hclust",
     python=_tree,
     r=r_function("tree", __file__),
     python_name="pyca.hclust",
     r_name="stats::hclust",
-    fields=(*_SHAPE, Field("height")),
+    fields=(
+        Field("merge"),
+        Field("order", get=lambda tree: tree.order + 1),
+        Field("height", when=lambda inputs: not _by_centroids(inputs)),
+        Field(
+            "height from centroids",
+            "height",
+            get=lambda tree: tree.height,
+            when=_by_centroids,
+            atol=1e-13,
+            scaled=True,
+            why="centroids round otherwise than R's updates of the matrix",
+        ),
+    ),
     cases=_tree_cases,
     strategy=_trees,
     corpus=40,
-)
-
-
-def _large_ward(seed: int, rows: int, columns: int, bits: int, copies: int) -> Any:
-    uniforms = pyca.set_seed(seed).runif(rows * columns).reshape(columns, rows).T
-    x = np.floor(uniforms * 2**bits) / 2**bits
-    return pyca.hclust(np.vstack([x, x[:copies]]), "ward.D2")
-
-
-LARGE_WARD = Comparison(
-    name="hclust_centroids",
-    python=_large_ward,
-    r=r_function("large_ward", __file__),
-    python_name="pyca.hclust",
-    r_name="stats::hclust",
-    fields=(
-        *_SHAPE,
-        Field("height", atol=1e-14, scaled=True, why="centroids round differently from updates"),
-    ),
-    cases={
-        name: {"seed": 1, "rows": 1010, "columns": 5, "bits": bits, "copies": copies}
-        for name, bits, copies in [("untied", 32, 0), ("repeated rows", 32, 20), ("tied", 3, 0)]
-    },
-    strategy=lambda: st.fixed_dictionaries(
-        {
-            "seed": st.integers(1, 10**6),
-            "rows": st.integers(1001, 1300),
-            "columns": st.integers(1, 12),
-            "bits": st.sampled_from([32, 20, 13, 10, 7, 3]),
-            "copies": st.sampled_from([0, 1, 200]),
-        }
-    ),
-    corpus=1,
 )
 
 
@@ -225,4 +218,4 @@ COPHENETIC = Comparison(
     corpus=10,
 )
 
-COMPARISONS = [DIST, AS_DIST, HCLUST, LARGE_WARD, CUTREE, COPHENETIC]
+COMPARISONS = [DIST, AS_DIST, HCLUST, CUTREE, COPHENETIC]

@@ -5,13 +5,16 @@ plots, and the parity report shows them all.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+import pyca.io
 from rbridge import store, summaries
 from rbridge.comparisons import REFERENCES
 
@@ -68,7 +71,26 @@ class Example:
     def __str__(self) -> str:
         tables = [f"{caption}\n{table.to_string()}" for caption, table in self.tables.items()]
         figures = summaries.table([row.shown() for row in self.rows])
-        return "\n\n".join([self.title, self.text, figures, *tables])
+        return "\n\n".join([self.title, textwrap.fill(self.text, 100), figures, *tables])
+
+    def as_svg(self) -> dict[str, str]:
+        """Each plot as an element for a page."""
+        return {caption: pyca.io.inline_svg(figure) for caption, figure in self._figures()}
+
+    def save_plots(self, folder: Path, stem: str) -> list[Path]:
+        """Write each plot as a numbered PNG file."""
+        folder.mkdir(parents=True, exist_ok=True)
+        paths = [folder / f"{stem}-{number + 1}.png" for number in range(len(self.plots))]
+        for (_, figure), path in zip(self._figures(), paths, strict=True):
+            figure.savefig(path, dpi=150)
+        return paths
+
+    def _figures(self) -> Iterator[tuple[str, Any]]:
+        from matplotlib import pyplot
+
+        for caption, ax in self.plots.items():
+            yield caption, (figure := ax.get_figure(root=True))
+            pyplot.close(figure)
 
 
 def r_answer(comparison: str, case: str) -> Any:

@@ -1,0 +1,124 @@
+"""The measurement of one workload, made in a process of its own."""
+
+import time
+import tracemalloc
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from benchmarks.workload import Workload
+from rbridge import RSession, RUnavailable, comparisons
+from rbridge.codec import encode
+from rbridge.verdicts import judge_live, run_python
+
+BATCH_SECONDS = 0.1
+BUDGET_SECONDS = 2.0
+BATCHES = 5
+
+
+@dataclass
+class Rival:
+    """The time of R or of a peer, and whether its answer is pyca's."""
+
+    label: str
+    seconds: float
+    answer: str
+    target: float | None
+
+
+@dataclass
+class Measurement:
+    """pyca's first call in a new process, its warm time, and its peak allocation in bytes."""
+
+    name: str
+    cold: float
+    warm: float
+    memory: int
+    rivals: list[Rival] = field(default_factory=list)
+    not_run: str = ""
+
+
+def measure(family: str, position: int, with_rivals: bool) -> Measurement:
+    """Time pyca, then R, then each peer."""
+    warnings.simplefilter("ignore")
+    workload: Workload = import_module(f"benchmarks.workloads.{family}").WORKLOADS[position]
+    inputs = workload.inputs()
+    python = workload.python or comparisons.named(str(workload.comparison)).python
+    call = partial(python, **inputs)
+    cold, result = _timed(call)
+    tracemalloc.start()
+    traced = _timed(call)[0]
+    memory = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    warm = min(cold, traced) if traced > 5 * BUDGET_SECONDS else _best(partial(_mean, call))
+    measurement = Measurement(workload.name, cold, warm, memory)
+    if not with_rivals:
+        return measurement
+    try:
+        measurement.rivals += _r_rivals(workload, inputs)
+    except RUnavailable as absent:
+        measurement.not_run = str(absent)
+    for label, peer in workload.peers.items():
+        rival = partial(peer.call, **inputs)
+        first, theirs = _timed(rival)
+        seconds = first if first > 5 * BUDGET_SECONDS else _best(partial(_mean, rival))
+        agreed = peer.agrees and ("match" if peer.agrees(result, theirs) else "mismatch")
+        measurement.rivals.append(Rival(label, seconds, agreed or "not compared", peer.target))
+    return measurement
+
+
+def _r_rivals(workload: Workload, inputs: Any) -> list[Rival]:
+    if not workload.comparison and not workload.r:
+        return []
+    node, sources, verdict, answers = encode(inputs), workload.r, "not compared", {}
+    with RSession(time_limit=1800) as r:
+        if workload.comparison:
+            comparison = comparisons.named(workload.comparison)
+            r.require(comparison.packages)
+            answers[comparison.r] = answer = r.ask(comparison.r, node, comparison.packages)
+            verdict = judge_live(comparison, node, run_python(comparison, node), answer, r).verdict
+            sources = {comparison.r_name or "R": comparison.r} if sources is None else sources
+
+        def mean(source: str, repeats: int) -> float:
+            answer = r.ask(
+                f"{source} -> f; function(...) {{ f(...); NULL }}", node, repeats=repeats
+            )
+            if answer.seconds is None:
+                raise RUnavailable(answer.error or answer.failure)
+            return answer.seconds
+
+        rivals = []
+        for label, source in sources.items() if sources else ():
+            seconds = answers[source].seconds if source in answers else None
+            if not seconds or seconds < BUDGET_SECONDS:
+                seconds = _best(partial(mean, f"local({{\n{source}\n}})"))
+            rivals.append(Rival(f"R: {label}", seconds, verdict, workload.target))
+        return rivals
+
+
+def _timed(call: Callable[[], Any]) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = call()
+    return time.perf_counter() - started, result
+
+
+def _mean(call: Callable[[], Any], repeats: int) -> float:
+    started = time.perf_counter()
+    for _ in range(repeats):
+        call()
+    return (time.perf_counter() - started) / repeats
+
+
+def _best(mean: Callable[[int], float]) -> float:
+    """The best of a few batches, each long enough to time."""
+    best = spent = mean(1)
+    for _ in range(BATCHES):
+        if spent > 2 * BUDGET_SECONDS:
+            break
+        repeats = max(1, int(BATCH_SECONDS / max(best, 1e-6)))
+        seconds = mean(repeats)
+        best, spent = min(best, seconds), spent + seconds * repeats
+    return best
