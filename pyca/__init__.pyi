@@ -47,6 +47,7 @@ from .correspondence.multiple import MultipleCorrespondence as MultipleCorrespon
 from .correspondence.points import Points as Points
 from .correspondence.points import Projection as Projection
 from .correspondence.result import Correspondence as Correspondence
+from .io.reading import read_chunks as read_chunks
 from .io.reading import read_table as read_table
 from .io.report import write_report as write_report
 from .io.tables import write_tables as write_tables
