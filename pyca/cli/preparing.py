@@ -14,7 +14,7 @@ from pyca.cli.parsing import data_parameters
 from pyca.cli.script import Named, Script
 from pyca.core.errors import InputError, listed, warn
 from pyca.io.cells import clean, number
-from pyca.io.reading import select
+from pyca.io.reading import LABELLED, select
 
 # Two columns with more rows than this are two variables, not a table of counts.
 _LONGEST_TABLE = 10
@@ -52,12 +52,7 @@ class Preparation:
             if len(reading.get("columns", ())) != 1:
                 raise InputError("With --rows, --columns names the one other variable.")
             self.arguments["columns"] = reading.pop("columns")[0]
-        if numbers and Path(self.options["file"]).suffix.lower() in (
-            ".sav",
-            ".zsav",
-            ".por",
-            ".dta",
-        ):
+        if numbers and Path(self.options["file"]).suffix.lower() in LABELLED:
             reading.setdefault("value_labels", False)
         if "long" in self.options or "rows" in self.arguments:
             reading.setdefault("index", False)

@@ -1,4 +1,5 @@
 from .figures import inline_svg as inline_svg
+from .reading import read_chunks as read_chunks
 from .reading import read_table as read_table
 from .report import write_report as write_report
 from .tables import write_tables as write_tables

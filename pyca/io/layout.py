@@ -49,15 +49,16 @@ def find_layout(head: Sequence[Sequence[str]], header: int | bool | None) -> Lay
     return Layout(top + 1, names)
 
 
-def trim(body: pd.DataFrame, names: list[str] | None) -> pd.DataFrame:
+def trim(body: pd.DataFrame, names: list[str] | None, *, whole: bool) -> pd.DataFrame:
     """Name the columns, and drop empty rows, empty columns and notes under the table.
 
     The index of `body` holds line numbers. A first column with no name gets the name "".
+    Unless it is the `whole` table, it may have no rows, and it keeps every column that has a name.
     """
     filled = np.column_stack([_filled(column) for _, column in body.items()])
     counts = filled.sum(axis=1)
     rows = np.flatnonzero(counts)
-    if not len(rows):
+    if whole and not len(rows):
         raise InputError("It has a header but no rows of data.")
     end, notes = len(rows), list[str]()
     while end > 1 and counts[rows[end - 1]] < counts.max():
@@ -70,7 +71,10 @@ def trim(body: pd.DataFrame, names: list[str] | None) -> pd.DataFrame:
     if notes:
         warn(f"Left out the notes from line {body.index[rows[end]]} on: {listed(notes)}.")
     rows = rows[:end]
-    used = np.flatnonzero(filled[rows].any(axis=0))
+    in_use = filled[rows].any(axis=0)
+    if not whole:
+        in_use[[at for at in range(len(in_use)) if names is None or any(names[at : at + 1])]] = True
+    used = np.flatnonzero(in_use)
     if names is None:
         labels = [f"V{count}" for count in range(1, len(used) + 1)]
     else:

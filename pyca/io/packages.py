@@ -11,7 +11,7 @@ import pandas as pd
 
 from pyca.core.errors import InputError, listed
 from pyca.io.cells import clean, whole_if_possible
-from pyca.io.grids import choose
+from pyca.io.workbooks import choose
 
 # A variable with some values unlabelled is a rating scale up to this many, and a measure beyond.
 _LONGEST_SCALE = 11

@@ -1,10 +1,12 @@
 """One reader for every file format."""
 
 import gzip
-from collections.abc import Sequence
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import IO, Any, Literal, cast
 
 import pandas as pd
 
@@ -12,13 +14,16 @@ from pyca.core.errors import InputError, listed
 from pyca.core.memory import require_memory
 from pyca.core.options import one_of, whole_number
 from pyca.io.cells import clean, is_number
-from pyca.io.grids import read_sheet, read_text
 from pyca.io.labels import Totals, label_column, with_labels, without_totals
 from pyca.io.packages import read_labelled, read_r
+from pyca.io.text import read_text
+from pyca.io.workbooks import read_sheet
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_LABELLED = (".sav", ".zsav", ".por", ".dta")
+LABELLED = (".sav", ".zsav", ".por", ".dta")
 _R_FILES = (".rds", ".rda", ".rdata")
+_PARQUET = (".parquet", ".pq")
+_FEATHER = (".feather", ".arrow")
 _MEMORY_PER_BYTE = 20
 
 
@@ -82,58 +87,87 @@ def read_table(
     """
     path = Path(path).expanduser()
     one_of("totals", totals, ("auto", "drop", "keep"))
-    one_of("decimal", decimal, (".", ",", None))
-    if header not in (None, False):
-        header = whole_number("header", int(header) if header is True else header)
-    missing = [clean(code) for code in _as_list(na_values)]
+    options = _checked(header, decimal, na_values)
     suffix, named = path.suffix.lower(), True
-    try:
+    with _explaining(path):
         require_memory(
             path.stat().st_size * _MEMORY_PER_BYTE,
             "Reading it",
-            "Save fewer rows or columns, or give pyca.mca the file in chunks.",
+            "Save fewer rows or columns. An MCA can take it in chunks.",
         )
         if suffix in _WORKBOOKS:
-            frame, named = read_sheet(
-                path, sheet=sheet, header=header, decimal=decimal, na_values=missing
-            )
-        elif suffix in _LABELLED:
+            frame, named = read_sheet(path, sheet=sheet, **options)
+        elif suffix in LABELLED:
             frame = read_labelled(path, value_labels)
         elif suffix in _R_FILES:
             frame = read_r(path, sheet)
-        elif suffix in (".parquet", ".pq"):
+        elif suffix in _PARQUET:
             frame = pd.read_parquet(path)
-        elif suffix in (".feather", ".arrow"):
+        elif suffix in _FEATHER:
             frame = pd.read_feather(path)
         else:
-            raw = gzip.decompress(path.read_bytes()) if suffix == ".gz" else path.read_bytes()
-            frame, named = read_text(
-                raw, header=header, sep=sep, decimal=decimal, encoding=encoding, na_values=missing
+            with _open(path) as file:
+                content = io.BytesIO(file.read())  # A pipe cannot be read twice.
+            frame, named = next(
+                read_text(content, rows=None, sep=sep, encoding=encoding, **options)
             )
-    except ImportError:
-        raise InputError(f"{suffix} files need: pip install 'pyca-stats[files]'") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except Warning:
-        raise
-    except Exception as error:  # each format's library has its own errors for a damaged file
-        raise InputError(
-            f"Cannot read {path}: {getattr(error, 'strerror', None) or error}."
-        ) from error
-    if missing:
-        frame = _without_codes(frame, missing)
-    kept = list(frame.columns) if columns is None else select(frame.columns, columns)
-    left_out = set(select(frame.columns, exclude or ()))
-    if index is True:
-        index = frame.columns[0]
-    elif index is None and isinstance(frame.index, pd.RangeIndex):
-        index = label_column(frame, named, chosen=() if columns is None else kept)
-    elif index:
-        index = select(frame.columns, [index])[0]
-    if isinstance(index, str):
-        frame = with_labels(frame, index)
-    frame = frame[[name for name in kept if name not in left_out and name != index]]
+    frame = _without_codes(frame, options["na_values"])
+    frame = _arranged(frame, *_roles(frame, named, columns, exclude, index))
     return without_totals(frame, totals, columns_too=columns is None)
+
+
+def read_chunks(
+    path: str | PathLike[str],
+    *,
+    rows: int = 100_000,
+    columns: Sequence[str] | None = None,
+    exclude: Sequence[str] | None = None,
+    index: str | bool | None = None,
+    header: int | bool | None = None,
+    sep: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    encoding: str | None = None,
+    na_values: Sequence[str | float] = (),
+) -> Iterator[pd.DataFrame]:
+    """Read a text or Parquet file a few rows at a time, in constant memory, as `mca` can take it.
+
+    The options are those of `read_table`. The first chunk settles the row labels and which
+    columns hold numbers. Totals are not looked for.
+
+    Parameters
+    ----------
+    path
+        The file.
+    rows
+        The most rows in a chunk.
+
+    Examples
+    --------
+    >>> import pyca
+    >>> pyca.datasets.load("farms").to_csv("farms.csv", index=False)
+    >>> [len(chunk) for chunk in pyca.read_chunks("farms.csv", rows=8)]
+    [8, 8, 4]
+    """
+    path, rows = Path(path).expanduser(), whole_number("rows", rows)
+    options, suffix = _checked(header, decimal, na_values), path.suffix.lower()
+    if suffix in (*_WORKBOOKS, *LABELLED, *_R_FILES, *_FEATHER):
+        raise InputError(f"Only text and Parquet files are read in chunks; got {path}.")
+    with _explaining(path), _open(path) as file:
+        if suffix in _PARQUET:
+            from pyarrow.parquet import ParquetFile
+
+            chunks = ((batch.to_pandas(), True) for batch in ParquetFile(file).iter_batches(rows))
+        else:
+            text = read_text(file, rows=rows, sep=sep, encoding=encoding, **options)
+            chunks = ((frame, named) for frame, named in text if len(frame))
+        roles, is_text, done = None, dict[str, bool](), 0
+        for frame, named in chunks:
+            roles = roles or _roles(frame, named, columns, exclude, index)
+            frame = _arranged(_without_codes(frame, options["na_values"]), *roles)
+            if isinstance(frame.index, pd.RangeIndex):
+                frame.index = pd.RangeIndex(done, done + len(frame))
+            done += len(frame)
+            yield _like_earlier(frame, is_text)
 
 
 def select(names: pd.Index, wanted: Sequence[str]) -> list[str]:
@@ -155,9 +189,81 @@ def _as_list(values: object) -> list[object]:
 
 
 def _without_codes(frame: pd.DataFrame, codes: list[str]) -> pd.DataFrame:
+    if not codes:
+        return frame
     numbers = pd.to_numeric(list(filter(is_number, codes)), errors="coerce")
     found = frame.isin([*codes, *numbers])
     frame = frame.mask(found)
     for name in frame.select_dtypes("category"):
         frame[name] = frame[name].cat.remove_unused_categories()
     return frame
+
+
+def _checked(header: int | bool | None, decimal: str | None, na_values: object) -> dict[str, Any]:
+    if header not in (None, False):
+        header = whole_number("header", 1 if header is True else header)
+    return {
+        "header": header,
+        "decimal": one_of("decimal", decimal, (".", ",", None)),
+        "na_values": [clean(code) for code in _as_list(na_values)],
+    }
+
+
+def _open(path: Path) -> IO[bytes]:
+    return cast(IO[bytes], gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb"))
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong with a file into an error that names it."""
+    try:
+        yield
+    except ImportError:
+        raise InputError(f"{path.suffix} files need: pip install 'pyca-stats[files]'") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except UnicodeError as error:
+        raise InputError(f"Cannot read {path}: {error}. Name its encoding=.") from None
+    except Warning:
+        raise
+    except Exception as error:  # Each format's library has its own errors for a damaged file.
+        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
+        raise InputError(f"Cannot read {path}: {cause}.") from error
+
+
+def _roles(
+    frame: pd.DataFrame,
+    named: bool,
+    columns: Sequence[str] | None,
+    exclude: Sequence[str] | None,
+    index: str | bool | None,
+) -> tuple[str | None, list[str]]:
+    """The column of row labels, and the columns to keep."""
+    kept = list(frame.columns) if columns is None else select(frame.columns, columns)
+    labels = None
+    if index is None and isinstance(frame.index, pd.RangeIndex):
+        labels = label_column(frame, named, chosen=() if columns is None else kept)
+    elif index is not None and index is not False:
+        labels = frame.columns[0] if index is True else select(frame.columns, [index])[0]
+    left_out = {labels, *select(frame.columns, exclude or ())}
+    return labels, [name for name in kept if name not in left_out]
+
+
+def _arranged(frame: pd.DataFrame, labels: str | None, kept: list[str]) -> pd.DataFrame:
+    return (frame if labels is None else with_labels(frame, labels))[kept]
+
+
+def _like_earlier(chunk: pd.DataFrame, is_text: dict[str, bool]) -> pd.DataFrame:
+    """Keep each column text or numbers throughout, so that 1 and "1" are never two answers."""
+    for name, cells in chunk.items():
+        has_words = cells.dtype.kind == "O"
+        if cells.first_valid_index() is None or is_text.setdefault(name, has_words) == has_words:
+            continue
+        if has_words:
+            words = listed(word for word in cells.dropna().unique() if not is_number(word))
+            raise InputError(
+                f"Column {name!r} starts with numbers and later holds {words}. If that means no "
+                "answer, list it in na_values=; otherwise read more rows= at a time."
+            )
+        chunk[name] = cells.map(clean, na_action="ignore")
+    return chunk

@@ -361,3 +361,22 @@ def test_r_data_files(tmp_path):
         "V1": [1, 0],
         "V2": [0, 1],
     }
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_chunks_add_up_to_the_table(tmp_path, suffix):
+    frame = pd.DataFrame(
+        {"ID": range(10, 19), "late": [None] * 4 + [1, 2, 1, 2, 2], "mixed": list("x12112121")}
+    )
+    path = tmp_path / f"answers.{suffix}"
+    getattr(frame, f"to_{suffix}")(path, index=False)
+    chunks = list(pyca.read_chunks(path, rows=4))
+    assert [len(chunk) for chunk in chunks] == [4, 4, 1]
+    assert_frame_equal(pd.concat(chunks), pyca.read_table(path))
+
+
+def test_a_word_in_a_later_chunk_of_numbers(tmp_path):
+    (path := tmp_path / "answers.csv").write_text("a,b\n" + "1,2\n" * 4 + "1,2\n?,1\n")
+    with pytest.raises(pyca.InputError, match=r"later holds '\?'"):
+        list(pyca.read_chunks(path, rows=4))
+    assert pd.concat(pyca.read_chunks(path, rows=4, na_values="?"))["a"].count() == 5
