@@ -57,6 +57,7 @@ class MultipleCorrespondence(Correspondence):
         **Correspondence.plots,
         "respondents": "maps:draw_respondents",
         "variables": "maps:draw_variables",
+        "correlations": "maps:draw_correlations",
     }
     guide: ClassVar[str] = (
         "Categories that lie close together are chosen by much the same respondents, and "
