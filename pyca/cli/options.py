@@ -51,7 +51,7 @@ class Parser(argparse.ArgumentParser):
         skip: Collection[str] = (),
         flags: Mapping[str, str] | None = None,
     ) -> Any:
-        """Add an option for each parameter. A name that is taken gets the group's name before it."""
+        """Add an option for each parameter. A flag that is taken gets the group's name first."""
         section = self.add_argument_group(title)
         described = parameter_docs(function)
         for name, parameter in inspect.signature(function).parameters.items():

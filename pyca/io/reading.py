@@ -3,7 +3,7 @@
 import gzip
 import io
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any, Literal, cast
@@ -16,7 +16,7 @@ from pyca.core.options import one_of, whole_number
 from pyca.io.cells import clean, is_number
 from pyca.io.labels import Totals, label_column, with_labels, without_totals
 from pyca.io.packages import read_labelled, read_r
-from pyca.io.text import read_text
+from pyca.io.text import decoded, read_text
 from pyca.io.workbooks import read_sheet
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -107,10 +107,8 @@ def read_table(
             frame = pd.read_feather(path)
         else:
             with _open(path) as file:
-                content = io.BytesIO(file.read())  # A pipe cannot be read twice.
-            frame, named = next(
-                read_text(content, rows=None, sep=sep, encoding=encoding, **options)
-            )
+                content = decoded(io.BytesIO(file.read()), encoding)  # A pipe cannot rewind.
+            frame, named = next(read_text(content, rows=None, sep=sep, **options))
     frame = _without_codes(frame, options["na_values"])
     frame = _arranged(frame, *_roles(frame, named, columns, exclude, index))
     return without_totals(frame, totals, columns_too=columns is None)
@@ -152,13 +150,14 @@ def read_chunks(
     options, suffix = _checked(header, decimal, na_values), path.suffix.lower()
     if suffix in (*_WORKBOOKS, *LABELLED, *_R_FILES, *_FEATHER):
         raise InputError(f"Only text and Parquet files are read in chunks; got {path}.")
-    with _explaining(path), _open(path) as file:
+    with _explaining(path), _open(path) as file, ExitStack() as opened:
         if suffix in _PARQUET:
             from pyarrow.parquet import ParquetFile
 
             chunks = ((batch.to_pandas(), True) for batch in ParquetFile(file).iter_batches(rows))
         else:
-            text = read_text(file, rows=rows, sep=sep, encoding=encoding, **options)
+            content = opened.enter_context(decoded(file, encoding))
+            text = read_text(content, rows=rows, sep=sep, **options)
             chunks = ((frame, named) for frame, named in text if len(frame))
         roles, is_text, done = None, dict[str, bool](), 0
         for frame, named in chunks:

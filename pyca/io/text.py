@@ -19,18 +19,21 @@ _FIGURES = b"0123456789,;.\t\r\n\0\x1b"
 _ENCODING_SAMPLE = 2**26
 
 
+def decoded(file: IO[bytes], encoding: str | None) -> IO[str]:
+    """A file as text, with any kind of line end."""
+    return io.TextIOWrapper(file, encoding or _encoding(file))
+
+
 def read_text(
-    file: IO[bytes],
+    text: IO[str],
     *,
     rows: int | None,
     header: int | bool | None,
     sep: str | None,
     decimal: str | None,
-    encoding: str | None,
     na_values: Collection[str],
 ) -> Iterator[tuple[pd.DataFrame, bool]]:
     """The table, whole or so many `rows` at a time, and whether it has a header."""
-    text = io.TextIOWrapper(file, encoding or _encoding(file))
     lines = [
         line.removeprefix("\ufeff").replace("\0", "")
         for line in islice(text, max(HEAD_ROWS, 2 * (header or 0)))
