@@ -40,7 +40,7 @@ class Verification:
         return not self.outcome.verdict.failed and self.outcome.verdict is not Verdict.REFUSED
 
     def __str__(self) -> str:
-        sides = (("Python", self.python_seconds), ("R", self.r_seconds))
+        sides = (("Python", self.python_seconds), ("the R code above", self.r_seconds))
         parts = [
             f"Python:\n{self.python_code}",
             f"R:\n{self.r_code}",

@@ -137,7 +137,12 @@ class EmbeddedR:
         if kind == "STRSXP":
             text = [None if x is self.ri.NA_Character else x for x in vector]
             return {"type": "character", "values": text}
-        raw = memoryview(vector.memoryview().tobytes("A") if len(vector) else b"")
+        # Not vector.memoryview(), which in rpy2 3.6 drops a reference to None and so aborts in time.
+        library, width = self.ri.openrlib, 8 if kind == "REALSXP" else 4
+        start = {"REALSXP": library.REAL, "INTSXP": library.INTEGER, "LGLSXP": library.LOGICAL}[
+            kind
+        ]
+        raw = memoryview(library.ffi.buffer(start(vector.__sexp__._cdata), width * len(vector)))
         if kind != "REALSXP":
             name, convert = ("integer", int) if kind == "INTSXP" else ("logical", bool)
             whole = [None if x == NA_INTEGER else convert(x) for x in raw.cast("i")]
