@@ -104,10 +104,10 @@ class CorrelationMatrix(Result):
     def partial_correlations(self) -> pd.DataFrame:
         """The correlation of each pair, with all the other variables held constant."""
         matrix = self._complete("A partial correlation")
-        if not self.positive_definite:
+        if self.adjusted or not self.positive_definite:
             raise InputError(
-                "Partial correlations need a positive-definite matrix, and this is not. Drop a "
-                "redundant variable, or use pyca.glasso or .nearest_positive_definite()."
+                "Partial correlations need estimates that are positive definite, and these are "
+                "not; an adjusted matrix is all but singular. Drop a variable, or use pyca.glasso."
             )
         return self._square(partial_from_precision(np.linalg.inv(matrix)))
 

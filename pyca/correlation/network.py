@@ -217,7 +217,7 @@ def _solutions(
             if _log_determinant(start) is None:
                 trial, detours = (trial + current) / 2, detours + 1
                 if detours > _MOST_DETOURS:
-                    yield "the correlations are too far from positive definite for smaller penalties"
+                    yield "the correlations are indefinite, and smaller penalties have no solution"
                     return
                 continue
             fitted, current, trial = start, trial, penalty
