@@ -137,7 +137,7 @@ class EmbeddedR:
         if kind == "STRSXP":
             text = [None if x is self.ri.NA_Character else x for x in vector]
             return {"type": "character", "values": text}
-        # Not vector.memoryview(), which in rpy2 3.6 drops a reference to None and so aborts in time.
+        # vector.memoryview() drops a reference to None in rpy2 3.6, which in time aborts Python.
         library, width = self.ri.openrlib, 8 if kind == "REALSXP" else 4
         start = {"REALSXP": library.REAL, "INTSXP": library.INTEGER, "LGLSXP": library.LOGICAL}[
             kind

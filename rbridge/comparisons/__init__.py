@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import pyca
-from rbridge.comparison import Comparison
+from rbridge.comparison import Comparison, Inputs
 
 _HERE = Path(__file__).parent
 _SHIPPED = _HERE.with_name("reference_outputs")
@@ -47,6 +48,22 @@ def select(names: Sequence[str] = ()) -> list[Comparison]:
         return [comparison for module in FAMILIES for comparison in family(module)]
     groups = [(family(name) if name in FAMILIES else None) or [named(name)] for name in names]
     return list({comparison.name: comparison for group in groups for comparison in group}.values())
+
+
+def inputs_from_file(method: str, file: Path, words: Sequence[str]) -> dict[str, Any]:
+    """The arguments that ``pyca METHOD FILE WORDS...`` would pass to the method."""
+    from pyca.cli import arguments
+
+    return arguments(method, file, words)
+
+
+def plain_inputs(method: str, inputs: Inputs) -> Inputs:
+    """The same call, with pyca's own objects as the tables that R can be given."""
+    plain = dict(inputs)
+    for name, value in inputs.items():
+        if isinstance(value, pyca.Distances):
+            plain |= {name: value.to_frame(), **({"metric": "given"} if method == "hclust" else {})}
+    return plain
 
 
 def _source(module: str) -> str:

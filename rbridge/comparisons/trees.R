@@ -9,7 +9,8 @@ given_distances <- function(m) {
 }
 
 tree <- function(d, method = "complete", members = NULL, metric = "euclidean") {
-  stats::hclust(stats::dist(d, metric), method = method, members = members)
+  d <- if (metric == "given") stats::as.dist(d) else stats::dist(d, metric)
+  stats::hclust(d, method = method, members = members)
 }
 
 groups <- function(d, method = "complete", k = NULL, h = NULL) {

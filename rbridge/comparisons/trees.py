@@ -103,6 +103,8 @@ AS_DIST = Comparison(
 
 
 def _tree(d: Any, method: Any = "complete", members: Any = None, metric: Any = "euclidean") -> Any:
+    if metric == "given":
+        return pyca.hclust(pyca.as_dist(d), method, members=members)
     direct = _by_centroids({"d": d, "method": method, "metric": metric})
     return pyca.hclust(d if direct else pyca.dist(d, metric), method, members=members)
 
@@ -130,6 +132,7 @@ def _tree_cases() -> dict[str, Inputs]:
         "a thousand rows, some repeated": _large_ward(1, 2, 7, 10),
         "six tied points": {"d": [5, 0, 0, 5, 2, 3], "method": "ward.D2"},
         "unit square": {"d": np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), "method": "ward.D2"},
+        "given distances": {"d": np.abs(np.subtract.outer(*[[1, 4, 5]] * 2)), "metric": "given"},
         "no shared column": {"d": np.array([[1, np.nan], [np.nan, 1], [2, 2]])},
         "one row": {"d": np.ones((1, 3))},
     }
