@@ -19,6 +19,7 @@ MOST_PANELS = 60
 _BAR_GREY = "#D9D9D9"
 _MISSING_TINT = "#F6D9C0"
 _MOST_IMAGE_ROWS = 2000
+_IMAGE_COLUMNS = 400
 
 
 def array(fit: Any, ax: Axes | None) -> Axes:
@@ -39,6 +40,7 @@ def array(fit: Any, ax: Axes | None) -> Axes:
     for panel, codes in ((raw, responses.codes), (ordered, responses.codes[rows][:, columns])):
         bands = np.array_split(codes, min(n_students, _MOST_IMAGE_ROWS))
         image = np.array([palette[band].mean(axis=0) for band in bands]).clip(0, 1)
+        image = image.repeat(-(-_IMAGE_COLUMNS // n_items), axis=1)  # keeps the items' edges sharp
         extent = (0.5, n_items + 0.5, n_students + 0.5, 0.5)
         panel.imshow(image, aspect="auto", extent=extent, interpolation_stage="rgba")
         panel.spines[:].set_visible(True)
@@ -54,7 +56,8 @@ def array(fit: Any, ax: Axes | None) -> Axes:
         ends = counts.cumsum().to_numpy() + 0.5
         axis.set_ticks(ends - counts.to_numpy() / 2, list(map(str, counts.index)))
         for end in ends[:-1]:
-            line(end, color=COLOURS[1], linewidth=1.3)
+            line(end, color="white", linewidth=2.6)
+            line(end, color=COLOURS[1] if responses.response_type == "binary" else "black", lw=1.2)
     names += [] if responses.observed().all() else ["Missing"]
     keys = [Patch(fc=shade, ec="grey", label=n) for n, shade in zip(names, palette, strict=False)]
     _legend_beside(ordered, handles=keys)
@@ -76,7 +79,7 @@ def field_profiles(fit: Any, ax: Axes | None, *, fields: Sequence[int] | None = 
 
 
 def memberships(fit: Any, ax: Axes | None, *, students: Sequence[str] | None = None) -> Axes:
-    """Membership profiles: a student's probability of each class or rank. The first nine by default."""
+    """Membership profiles: a student's probability of each class; by default the first nine."""
     table = fit.membership.loc[chosen(fit.membership.index, students, "students", 9)]
     title = "Student {}" if table.index.dtype.kind in "iu" else "{}"
     return _profiles(fit, ax, table, title, "Membership", (0, 1))

@@ -22,6 +22,8 @@ from pyca.testtheory.responses import as_responses
 Lowest: TypeAlias = Literal["BIC", "AIC", "CAIC", "RMSEA", "model_Chi_sq"]
 Highest: TypeAlias = Literal["model_log_like", "NFI", "RFI", "IFI", "TLI", "CFI"]
 
+_TIED_INDICES = 1e-8
+
 _MODELS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     "Biclustering": (biclustering, ("ncls", "nfld")),
     "LCA": (lca, ("ncls",)),
@@ -136,7 +138,7 @@ def grid_search(
         raise InputError(f"No fit in the grid {cause}.")
     if unfinished:
         warn(f"Skipped as not converged, by {' and '.join(names)}: {listed(unfinished)}.")
-    best = cells[np.nanargmin(sign * values)]
+    best = cells[np.argmax(sign * values <= np.nanmin(sign * values) + _TIED_INDICES)]
     return GridSearch(
         index=index,
         index_table=pd.DataFrame(values.reshape(len(columns), -1).T, rows, columns),

@@ -1,0 +1,122 @@
+# Latent classes, latent ranks and biclustering.
+
+# Ties go to the first class, once, whatever the rounding; level steps do not fall.
+tie_repair <- c(
+  "which\\.max" = "(function(x) which(x >= max(x, na.rm = TRUE) - 1e-10)[1])",
+  "which\\.min" = "(function(x) which(x <= min(x) + 1e-10)[1])",
+  "max\\.col\\((\\w+), ties.method = .first.\\)" = "apply(\\1, 1, function(x) which(x >= max(x) - 1e-10)[1])",
+  "sign\\(([\\w$]+) - .*\\) \\+ 1$" = "diag(ncol(\\1))[apply(\\1, 1, function(x) which(x >= max(x) - 1e-10)[1]), , drop = FALSE]",
+  "lags < 0" = "lags < -max(1e-10, attr(IRP, 'slack'))",
+  "IRPindex\\(norm_frp\\)" = "IRPindex(structure(norm_frp, slack = use_isotonic * 1e-6))",
+  "\\] < 0, na.rm" = "] < -1e-10, na.rm",
+  "ret == target" = "abs(ret - target) <= 1e-8"
+)
+
+# A field or class that no answer reaches gets equal chances, instead of 0 / 0.
+empty_repair <- c(
+  "^ *BCRM <- \\(Ufcq \\+ alpha - 1\\)/.*" =
+    "{ BCRM <- pmax(Ufcq + alpha - 1, 0); BCRM[rowSums(BCRM, dims = 2) == 0] <- 1; BCRM <- BCRM / c(rowSums(BCRM, dims = 2)) }",
+  "^ *profile <- \\(Ujcq \\+ alpha - 1\\)/.*" =
+    "{ exists <- aperm(array(valid_cat, c(nitems, maxQ, ncls)), c(1, 3, 2)); profile <- exists * pmax(Ujcq + alpha - 1, 0); profile <- profile + exists * c(rowSums(profile, dims = 2) == 0); profile <- profile / c(rowSums(profile, dims = 2)) }",
+  "^( *classRefMat <- pmax\\(pmin\\()classRefMat" = "\\1replace(classRefMat, !is.finite(classRefMat), 0.5)"
+)
+
+# `maxiter` cycles at most, and a fit that settles in the last of them has converged.
+cycle_repair <- c(
+  "if \\(emt == (maxemt|maxiter)\\) \\{" = "if (FLG && emt == \\1) { converge <- FALSE; break"
+)
+
+category_repair <- c(
+  "^ *tmp\\$Q <- remap_category_codes\\(tmp\\$Q\\)" =
+    "if (exists('nfld')) { scale <- setdiff(sort(unique(c(tmp$Q))), -1); tmp$Q[] <- match(tmp$Q, scale, -1); tmp$categories[] <- length(scale) } else tmp$Q <- remap_category_codes(tmp$Q)",
+  "offset \\+ CA" = "offset + mapply(function(key, q) match(key, setdiff(sort(unique(q)), -1)), CA, asplit(tmp$Q, 2))",
+  "^( *)(rownames\\(IRP\\) <- tmp\\$ItemLabel)" = "\\1{ IRP[is.na(IRP)] <- 0; \\2 }"
+)
+
+weight_repair <- c("U\\$w \\* p$" = "p")
+
+rank_search_repair <- c("list\\(U = obj, ncls = (\\w+)" = "list(U = obj, ncls = \\1, nrank = \\1")
+
+fixed <- repaired(
+  guard_repair, missing_repair, tie_repair, empty_repair, cycle_repair, category_repair,
+  weight_repair, rank_search_repair
+)
+
+run_in <- function(package, name, data, ...) {
+  eval(as.call(list(as.name(name), quote(data), ...)), list(data = data), package)
+}
+
+placement <- function(fit) {
+  n <- length(fit[["LCD"]] %||% fit[["LRD"]])
+  students <- unname(fit$Students)
+  list(
+    membership = students[, 1:n],
+    student_class = students[, n + 1],
+    class_sizes = unname(fit[["LCD"]] %||% fit[["LRD"]]),
+    membership_sizes = unname(fit[["CMD"]] %||% fit[["RMD"]]),
+    rank_odds = if (ncol(students) > n + 1) students[, n + 2:3],
+    test_reference = unname(fit[["TRP"]]),
+    loglik = fit$log_lik,
+    fit_indices = fit_indices(fit$TestFitIndices),
+    nominal_fit_indices = fit_indices(fit[["TestFitIndicesNominal"]] %||% fit[["TestFitIndices_nominal"]]),
+    cycles = fit$n_cycle,
+    converged = fit$converge
+  )
+}
+
+class_answer <- function(fit) {
+  c(placement(fit), list(
+    item_reference = fit[["IRP"]],
+    category_reference = if (!is.null(fit$ICRP)) unname(as.matrix(fit$ICRP[-(1:2)])),
+    item_fit = item_fit(fit$ItemFitIndices),
+    item_indices = fit$IRPIndex
+  ))
+}
+
+bicluster_answer <- function(fit) {
+  chances <- unname(fit$FRP)
+  if (length(dim(chances)) == 3) chances <- matrix(aperm(chances, c(3, 1, 2)), ncol = fit$n_class)
+  c(placement(fit), list(
+    field_reference = chances,
+    field_membership = unname(fit$FieldMembership),
+    item_field = unname(fit$FieldEstimated),
+    field_sizes = unname(fit$LFD),
+    smoothed_membership = if (identical(fit$estimation, "GTM")) unname(fit$SmoothedMembership),
+    field_indices = fit$FRPIndex,
+    field_scores = unname(fit$FieldFRP),
+    item_reference = fit$quasiFRP,
+    weighted_scores = fit$BFRP$Weighted,
+    observed_scores = fit$BFRP$Observed,
+    weakly_aligned = fit$WOACflg,
+    strongly_aligned = fit$SOACflg
+  ))
+}
+
+both_answers <- function(name, answer, responses, response_type = NULL, key = NULL, w = NULL, ...) {
+  data <- as_exametrika(responses, response_type, key, w)
+  beside_repaired(function(package, prepare) answer(run_in(package, name, prepare(data), ...)), fixed)
+}
+
+lca <- function(responses, ...) both_answers("LCA", class_answer, responses, ...)
+
+lra <- function(responses, ...) both_answers("LRA", class_answer, responses, ...)
+
+biclustering <- function(responses, ..., nfld = 2, ncls = 2, conf = NULL, conf_class = NULL, maxiter = 1000) {
+  count <- function(given, default) if (is.null(given)) default else max(NCOL(given), given)
+  both_answers(
+    "Biclustering", bicluster_answer, responses, ..., maxiter = maxiter,
+    nfld = count(conf, nfld), ncls = count(conf_class, ncls), conf = unname(conf), conf_class = unname(conf_class)
+  )
+}
+
+grid_search <- function(responses, ..., maxiter = 1000) {
+  answer <- function(search) {
+    list(
+      index_table = unname(as.matrix(search$index_matrix %||% search$index_vec)),
+      ncls = unname(search$optimal_ncls),
+      nfld = unname(search$optimal_nfld),
+      loglik = search$optimal_result$log_lik
+    )
+  }
+  both_answers("GridSearch", answer, responses, ..., maxiter = maxiter)
+}
