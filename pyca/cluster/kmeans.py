@@ -286,6 +286,6 @@ def _why_stopped(run: _Run, iter_max: int) -> str:
     if run.fault == OUT_OF_SWAPS:
         return (
             f"Not converged: rows were still swapping clusters after {_SWAP_PASSES} passes, where "
-            "R stops too. Continue from this fit with centers=fit.centers, or use another algorithm."
+            "R stops too. Continue with centers=fit.centers, or use another algorithm."
         )
     return f"Converged at iteration {run.iterations}."

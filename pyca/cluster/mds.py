@@ -68,7 +68,7 @@ class Scaling(Result):
         if self._spectrum is None:
             return None
         totals = np.array([np.abs(self._spectrum).sum(), self._spectrum.clip(0).sum()])
-        return pd.Series(self.eigenvalues.sum() / totals, ["absolute", "positive"], name="gof")
+        return self.eigenvalues.sum() / pd.Series(totals, ["absolute", "positive"], name="gof")
 
     def flip(self, axis: int) -> Self:
         """The same map with one axis, counted from 1, turned round."""
@@ -104,7 +104,7 @@ def cmdscale(d: Any, k: int = 2, *, eig: bool = False, add: bool = False) -> Sca
 
     Notes
     -----
-    R keeps an axis whose eigenvalue is positive only by rounding error; pyca does not.
+    R keeps an axis, or adds a constant, that is positive only by rounding error; pyca does not.
 
     References
     ----------
@@ -125,9 +125,7 @@ def cmdscale(d: Any, k: int = 2, *, eig: bool = False, add: bool = False) -> Sca
     copies = 6 if add or not worth_truncating(n, k) else 3 if eig else 2
     require_memory(8 * copies * n**2, f"Scaling {n:,} points", "Scale a sample of them.")
     require_usable(d, "d")
-    if not (largest := d.values.max()):
-        raise InputError("Every distance in d is zero, so there is nothing to map.")
-    unit = 2.0 ** np.floor(np.log2(largest))  # so that squares neither overflow nor vanish
+    unit = 2.0 ** np.frexp(d.values.max())[1]  # so that squares neither overflow nor vanish
     square = squareform(d.values / unit, checks=False)
     constant = _additive_constant(square) if add else 0.0
     if constant:
@@ -136,7 +134,7 @@ def cmdscale(d: Any, k: int = 2, *, eig: bool = False, add: bool = False) -> Sca
     products = _inner_products(np.square(square, out=square))
 
     size = float(np.linalg.norm(products))
-    if worth_truncating(n, k):
+    if worth_truncating(n, k) and size:
         values, vectors = leading_eigenpairs(lambda v: products @ v + size * v, n, k)
         values = values - size
         spectrum = np.linalg.eigvalsh(products)[::-1] if eig else values
