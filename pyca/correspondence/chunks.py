@@ -31,6 +31,10 @@ def first_chunk(data: Any) -> tuple[pd.DataFrame, Any]:
     """A frame with the data's columns, and the data with nothing used up."""
     if hasattr(data, "to_delayed"):
         return pd.DataFrame(columns=data.columns), data
+    if isinstance(data, str | PathLike):
+        from pyca.io.reading import read_chunks
+
+        data = read_chunks(data)
     chunks = iter(data)
     first = next(chunks, None)
     if first is None:

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ from pyca.core.errors import InputError
 from pyca.core.options import whole_number
 from pyca.core.results import Result, Section
 from pyca.correspondence.points import Points, Projection, per_axis
+
+if TYPE_CHECKING:
+    from pyca.correspondence.bootstrap import Bootstrap
 
 SUMMARY_AXES = 3
 
@@ -102,6 +105,12 @@ class Correspondence(Result):
     def project_columns(self, new: Any) -> Projection:
         """Place new columns on the axes."""
         raise NotImplementedError
+
+    def bootstrap(self, replicates: int = 1000, **options: Any) -> "Bootstrap":
+        """Resample the data, for confidence regions. The options are `pyca.bootstrap`'s."""
+        from pyca.correspondence.bootstrap import bootstrap
+
+        return bootstrap(self, replicates, **options)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         clouds = {

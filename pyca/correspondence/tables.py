@@ -45,7 +45,7 @@ class Table(NamedTuple):
 def is_sparse(data: Any) -> bool:
     """Whether this is a SciPy sparse matrix, or a DataFrame of sparse columns."""
     if isinstance(data, pd.DataFrame):
-        return bool(data.size) and isinstance(data._mgr.blocks[0].dtype, pd.SparseDtype)
+        return bool(data.size) and isinstance(data.dtypes.array[0], pd.SparseDtype)
     return hasattr(data, "tocsr")
 
 

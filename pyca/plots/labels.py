@@ -66,7 +66,8 @@ def place_labels(
             va="center",
             color=ink,
             fontsize=size,
-            zorder=5,
+            bbox={"boxstyle": "round,pad=0.05", "color": "white", "alpha": 0.6, "linewidth": 0},
+            zorder=2.8,
             in_layout=False,
             annotation_clip=False,
         )

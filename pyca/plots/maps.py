@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, to_rgba
+from matplotlib.colors import LinearSegmentedColormap, PowerNorm, to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
 
@@ -160,8 +160,9 @@ def draw_correlations(
     _arrows(ax, _on_plane(table.to_numpy(), plane), canvas.colour(0), 1.2)
     ax.scatter(*_on_plane(table.to_numpy(), plane).T, 14, canvas.colour(0))
     _label_variables(ax, table, plane, [canvas.colour(0)] * len(table))
+    ax.set_yticks(np.linspace(-1, 1, 5))
     _frame(ax, fit, plane, "Correlation with axis")
-    ax.set(xlim=(-1.1, 1.1), ylim=(-1.1, 1.1), aspect=1)
+    ax.set(xlim=(-1.1, 1.1), ylim=(-1.1, 1.1), aspect=1, xticks=np.linspace(-1, 1, 5))
     return ax
 
 
@@ -296,7 +297,7 @@ def _scatter(ax: Axes, layer: _Layer, plane: list[int]) -> Line2D:
     quiet, named = (layer.places[layer.members & marks] for marks in (~layer.named, layer.named))
     if len(quiet) > CROWD and len(plane) == 2:
         shades = LinearSegmentedColormap.from_list(
-            "", [to_rgba(layer.colour, a) for a in (0.08, 0.75)]
+            "", [to_rgba(layer.colour, a) for a in (0.06, 0.55)]
         )
         width, height = np.maximum(np.ptp(layer.places, axis=0), 1e-9)
         side, (left, bottom) = max(width, height), layer.places.min(axis=0)
@@ -306,7 +307,7 @@ def _scatter(ax: Axes, layer: _Layer, plane: list[int]) -> Line2D:
             gridsize=70,
             extent=(left, left + side, bottom, bottom + side),
             cmap=shades,
-            bins="log",
+            norm=PowerNorm(0.6),
             mincnt=1,
             linewidths=0,
             zorder=0.5,

@@ -53,7 +53,8 @@ def draw_ternary(
     fit: SimpleCorrespondence, ax: Axes | None = None, *, stretch: bool = False
 ) -> Axes:
     """Profiles of three parts in a triangle. Each is the weighted mean of the corners, and so lies
-    nearest to its largest part; the cross is the average. Grid lines are 20% apart.
+    nearest to its largest part; the cross is the average. The scale that rises towards a corner
+    gives that part's share.
 
     Parameters
     ----------
@@ -73,6 +74,9 @@ def draw_ternary(
             colour, width = (canvas.GUIDE_GREY, 0.4) if share else ("black", 0.9)
             ends = share * own + (1 - share) * np.array(others)
             ax.plot(*ends.T, color=colour, linewidth=width, zorder=0.5)
+            if share:
+                outward = ends[0] - ends[1]
+                _tick(ax, f"{share:.0%}", ends[0], outward / np.hypot(*outward))
     for corner, label, above in zip(corners, profiles.columns, (False, False, True), strict=True):
         ax.annotate(
             shortened(label),
@@ -109,6 +113,11 @@ def draw_ternary(
     ax.margins(0.08)
     ax.set_axis_off()
     return ax
+
+
+def _tick(ax: Axes, text: str, place: Floats, direction: Floats) -> None:
+    offset, style = tuple(13 * direction), {"ha": "center", "va": "center", "fontsize": 7}
+    ax.annotate(text, tuple(place), offset, textcoords="offset points", color="#707070", **style)
 
 
 def _profiles(fit: SimpleCorrespondence, show: Side) -> tuple[pd.DataFrame, Floats]:
