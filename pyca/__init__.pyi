@@ -38,6 +38,8 @@ from .correlation.polyserial import biserial as biserial
 from .correlation.polyserial import polyserial as polyserial
 from .correlation.simulation import PolychoricSimulation as PolychoricSimulation
 from .correlation.simulation import simulate_polychoric as simulate_polychoric
+from .correspondence.bootstrap import Bootstrap as Bootstrap
+from .correspondence.bootstrap import bootstrap as bootstrap
 from .correspondence.burt import JointFit as JointFit
 from .correspondence.ca import SimpleCorrespondence as SimpleCorrespondence
 from .correspondence.ca import corresp as corresp
