@@ -11,6 +11,7 @@ import pandas as pd
 from pyca.core.arrays import Bools, Floats
 from pyca.core.results import Result, Section
 from pyca.testtheory.conditional import (
+    FLAT,
     ParentPatterns,
     Prior,
     exact_sums,
@@ -185,7 +186,7 @@ def bnm_ga(
         successive_limit=successive_limit,
         elitism=elitism,
     ).genetic(crossover)
-    return SearchedBNM(**_fitted(checked, found.graphs[0], _FLAT), **found.record)
+    return SearchedBNM(**_fitted(checked, found.graphs[0], FLAT), **found.record)
 
 
 def bnm_pbil(
@@ -246,15 +247,12 @@ def bnm_pbil(
         max_generation=max_generation,
         successive_limit=successive_limit,
     ).incremental(alpha, estimate, judge_start=False)
-    return SearchedBNM(**_fitted(checked, found.graphs[0], _FLAT), **found.record)
-
-
-_FLAT = Prior(1, 1)
+    return SearchedBNM(**_fitted(checked, found.graphs[0], FLAT), **found.record)
 
 
 def _search(responses: Responses, **options: Any) -> Search:
     everyone = np.ones((1, len(responses.students)))
-    logliks = partial(_cell_logliks, prior=_FLAT, n_items=len(responses.items))
+    logliks = partial(_cell_logliks, prior=FLAT, n_items=len(responses.items))
     return Search(responses, everyone, logliks, **options)
 
 

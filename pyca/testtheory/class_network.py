@@ -18,7 +18,7 @@ from pyca.testtheory.em import Answers, binary_log_chances, softmax
 from pyca.testtheory.field_network import MOST_CYCLES, given_fields, network_fields
 from pyca.testtheory.fit_indices import binary_fit, saturated_fit
 from pyca.testtheory.graph_input import Graph, Nodes, edge_table, read_graphs, require_acyclic
-from pyca.testtheory.placement import MOST_CLASSES, Placement
+from pyca.testtheory.placement import MOST_CLASSES, Placement, first_largest
 from pyca.testtheory.responses import Responses, as_responses
 
 _GUARD = 1e-10
@@ -86,7 +86,7 @@ class BINET(Biclustering):
         new = self.responses.recode(newdata)
         answers = Answers(new.codes, 2)
         logs = spread(self.field_membership.to_numpy(), binary_log_chances(self._start, EPSILON))
-        first = answers.scores(logs).argmax(axis=1)
+        first = first_largest(answers.scores(logs))
         chances = _membership(answers, self.item_reference.to_numpy(), first)
         membership = pd.DataFrame(chances, new.students, self.membership.columns)
         return Placement(membership=membership, ranked=False)
@@ -167,7 +167,7 @@ def binet(
             "undefined. Use fewer classes, or a prior such as beta1=2, beta2=2."
         )
     answers = Answers(data.codes, 2)
-    membership = _membership(answers, rates, run.state.classes.argmax(axis=1))
+    membership = _membership(answers, rates, first_largest(run.state.classes))
     loglik = float(np.vdot(answers.counts(membership), binary_log_chances(rates, _GUARD)))
     parameters = entered[field].sum() + (~entered).sum()
     locus, parent, child, item = np.nonzero(graphs[..., None] & (fields.T > 0)[:, None, None])

@@ -24,10 +24,17 @@ class Prior:
         self.beta1, self.beta2 = real_number("beta1", beta1, 1), real_number("beta2", beta2, 1)
 
     def mode(self, right: Any, wrong: Any) -> Floats:
-        """The posterior mode; NaN with neither answers nor prior weight."""
-        with np.errstate(invalid="ignore"):
-            extra = self.beta1 - 1, self.beta1 + self.beta2 - 2
-            return np.asarray((right + extra[0]) / (right + wrong + extra[1]))
+        """The posterior mode; NaN where answers and prior weigh nothing.
+
+        As in exametrika, a weight that is lost in rounding beside the betas is nothing.
+        """
+        total = right + wrong + self.beta1 + self.beta2 - 2
+        return np.asarray(
+            np.minimum((right + self.beta1 - 1) / np.where(total > 0, total, np.nan), 1)
+        )
+
+
+FLAT = Prior(1, 1)
 
 
 class ParentPatterns:

@@ -14,10 +14,10 @@ from pyca.core.options import whole_number
 from pyca.core.results import Section
 from pyca.testtheory.bicluster_em import Layout, fit_binary_biclusters
 from pyca.testtheory.biclustering import Biclustering
-from pyca.testtheory.conditional import Prior
+from pyca.testtheory.conditional import FLAT, Prior
 from pyca.testtheory.confirmatory import given_memberships
 from pyca.testtheory.em import Run, softmax, warn_if_unfinished
-from pyca.testtheory.fit_indices import bernoulli_loglik, binary_fit, log_guard
+from pyca.testtheory.fit_indices import binary_fit, log_guard
 from pyca.testtheory.graph_input import Graph, Nodes, edge_table, read_graphs
 from pyca.testtheory.ordering import rank_filter
 from pyca.testtheory.placement import MOST_CLASSES, Placement, class_labels
@@ -129,15 +129,16 @@ def ldb(
     rates = prior.mode(right, wrong)
     logliks = scores.log_likelihoods(rates)
     membership = _membership(logliks)
-    mass = scores.sums(membership) * ~np.isnan(rates)
+    answers = right + wrong
+    mass = scores.sums(membership) * ((answers > 0) | ~np.isnan(rates))
     with np.errstate(invalid="ignore"):
         reference = (np.nansum(mass * rates, axis=2) / mass.sum(axis=2)).T
     rank, field, score = cells = np.nonzero(scores.sums(np.ones_like(weights)))
     table = {"rank": rank + 1, "field": field + 1, "parents_correct": score}
-    answers = right + wrong
+    parameters = np.count_nonzero(~np.isnan(FLAT.mode(right, wrong)))
     return LDB(
         **network_fields(data, run, membership, reference, ranked=True),
-        fit_indices=binary_fit(data, np.sum(membership * logliks), np.count_nonzero(answers)),
+        fit_indices=binary_fit(data, np.sum(membership * logliks), parameters),
         conditional_rates=pd.DataFrame(table | {"answers": answers[cells], "rate": rates[cells]}),
         _graphs=graphs,
         _rates=rates,
@@ -194,9 +195,8 @@ class _FieldScores:
         return out
 
     def log_likelihoods(self, rates: Floats) -> Floats:
-        """Students by ranks. A cell without a rate says nothing about an answer."""
-        known = np.nan_to_num(rates, nan=0.5)
-        if_right, if_wrong = (bernoulli_loglik(n, 1 - n, known, self._guard) for n in (1, 0))
+        """Students by ranks. A parents' score that a rank never shows all but rules it out."""
+        if_right, if_wrong = np.log(np.nan_to_num([rates, 1 - rates]) + self._guard)
         out = np.zeros((len(rates), self.right.shape[1]))
         for rank, total in enumerate(out):
             for field, scores in enumerate(self._parent_scores(rank)):

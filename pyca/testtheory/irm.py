@@ -5,9 +5,11 @@ Tables here are classes x fields x categories.
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from pyca.core.arrays import Floats, Ints
 from pyca.core.errors import InputError, listed, warn
@@ -19,6 +21,7 @@ from pyca.testtheory.biclustering import Biclustering, bicluster_fields
 from pyca.testtheory.em import Answers, Run, Stop, softmax
 from pyca.testtheory.fit_indices import log_guard
 from pyca.testtheory.irm_sampler import Chain, Sampler, pooled
+from pyca.testtheory.placement import first_largest
 from pyca.testtheory.responses import Responses, as_responses
 
 _TIED = 1e-9
@@ -59,6 +62,11 @@ class IRM(Biclustering):
     def n_class(self) -> int:
         """The number of classes found."""
         return len(self.membership.columns)
+
+    @cached_property
+    def field_indices(self) -> pd.DataFrame | None:
+        """As in `Biclustering`; a single class has no profiles to describe."""
+        return super().field_indices if self.n_class > 1 else None
 
     def sections(self) -> Sequence[Section]:
         students, items = self.responses.codes.shape
@@ -241,7 +249,7 @@ class _Tidier:
         def estimate(blocks: Ints) -> Floats:
             chances = _shares(np.maximum(blocks + alpha - 1, _LEAST_ORDINAL_COUNT))
             expected = (chances @ np.arange(chances.shape[2])).sum(axis=1)
-            return chances[expected.argsort(kind="stable")] if mic else chances
+            return chances[expected.round(9).argsort(kind="stable")] if mic else chances
 
         chances, cycle = (
             _shares(pooled(self._own, self._chain.classes) + alpha),
@@ -259,7 +267,7 @@ class _Tidier:
         """Students' given the chain's fields, then items' given the students' likeliest classes."""
         logs = np.log(chances)
         classes = softmax(_scores(self._flat, logs))
-        counts = self._sampler.item_counts(classes.argmax(axis=1), len(chances))
+        counts = self._sampler.item_counts(first_largest(classes), len(chances))
         return classes, softmax(_scores(counts.reshape(len(counts), -1), logs.swapaxes(0, 1)))
 
     def _cycle(self, estimate: Callable[[Ints], Floats]) -> "_Cycle":
@@ -272,7 +280,7 @@ class _Tidier:
         return cycle
 
     def _likeliest(self, log_chances: Floats) -> Ints:
-        return np.asarray(_scores(self._flat, log_chances).argmax(axis=1))
+        return first_largest(_scores(self._flat, log_chances))
 
     def _too_small(self, classes: Ints, first: int, stop: int) -> int | None:
         """The smallest class in that range, if it must go and another can take its students."""
@@ -300,10 +308,8 @@ def _climb(
 
 
 def _scores(counts: Floats | Ints, log_chances: Floats) -> Floats:
-    """Log-likelihoods by row and group. Those within rounding of a row's best are made equal."""
-    scores = counts @ log_chances.reshape(len(log_chances), -1).T
-    best = scores.max(axis=1, keepdims=True)
-    return np.where(scores > best - _TIED, best, scores)
+    """Each row's log-likelihood in each group."""
+    return np.asarray(counts @ log_chances.reshape(len(log_chances), -1).T, float)
 
 
 def _shares(weights: Floats) -> Floats:
