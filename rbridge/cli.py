@@ -91,10 +91,10 @@ def verify(
 
     Example: rbridge verify corresp table.csv --nf 3 --bundle supplement
     """
-    comparison = comparisons.named(method.replace("-", "_"))
+    name = comparisons.named(method.replace("-", "_")).name
     inputs = comparisons.inputs_from_file(method, file, context.args)
     with RSession(time_limit) as session:
-        result = verification.verify(comparison, bundle=bundle, session=session, **inputs)
+        result = verification.verify(name, bundle=bundle, session=session, **inputs)
     print(json.dumps({"ok": result.ok, **asdict(result)}, default=str) if as_json else result)
     raise typer.Exit(not result.ok)
 

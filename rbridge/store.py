@@ -87,11 +87,10 @@ def read(path: Path) -> Reference:
         cases = {name: _case(f"{name!r} in {path}", case) for name, case in stored["cases"].items()}
         if not cases:
             raise BadReference(f"{path} holds no cases.")
-        return Reference(
-            *(stored[key] for key in ("comparison", "call", "fields", "versions")),
-            cases=cases,
-            bundle=stored["bundle"],
-        )
+        header = {
+            key: stored[key] for key in ("comparison", "call", "fields", "versions", "bundle")
+        }
+        return Reference(cases=cases, **header)
     except FileNotFoundError:
         raise BadReference(f"{path} is missing.") from None
     except BadReference:

@@ -80,11 +80,14 @@ def verify(
         with RSession() as session:
             return verify(method, *data, bundle=bundle, session=session, **options)
     if isinstance(method, str):
-        from rbridge.comparisons import named
+        from rbridge import comparisons
 
-        method = named(method)
+        method = comparisons.named(method)
+        inputs = comparisons.plain_inputs(method.name, _by_name(method, data, options))
+    else:
+        inputs = _by_name(method, data, options)
     session.require(method.packages)
-    inputs, node = _bound(method, data, options, session)
+    inputs, node = _for_both_sides(method, inputs, session)
     # Each side's first call loads or compiles code, so a quick one is timed again.
     run = run_python(method, node)
     run = run_python(method, node) if 0 < run.seconds < _WARM_UP_SECONDS else run
@@ -99,29 +102,31 @@ def verify(
     return Verification(outcome, run.seconds or None, answer.seconds, *codes, saved)
 
 
-def _bound(
-    comparison: Comparison, data: tuple[Any, ...], options: Inputs, session: RSession
-) -> tuple[Inputs, Node]:
-    """The arguments by name, once both sides are known to take them."""
-    signature, in_r = (
-        inspect.signature(comparison.python),
-        session.call(_FORMALS, code=comparison.r),
-    )
-    try:
-        signature.bind(*data, **options)
-        inputs = dict(zip(signature.parameters, data, strict=False)) | dict(options)
-        if "seed" in in_r and inputs.get("seed") is None:
-            default = getattr(signature.parameters.get("seed"), "default", None)
-            inputs["seed"] = default if isinstance(default, int) else secrets.randbelow(10**6)
-        node = encode(inputs)
-    except TypeError as error:
-        raise NotComparable(f"{comparison.name} cannot be verified so: {error}") from None
+def _by_name(comparison: Comparison, data: tuple[Any, ...], options: Inputs) -> Inputs:
+    parameters = inspect.signature(comparison.python).parameters.values()
+    names = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
+    if len(data) > len(names) or options.keys() & names[: len(data)]:
+        raise NotComparable(f"By position, {comparison.name} takes {', '.join(names)}, each once.")
+    return dict(zip(names, data, strict=False)) | dict(options)
+
+
+def _for_both_sides(comparison: Comparison, inputs: Inputs, r: RSession) -> tuple[Inputs, Node]:
+    """The inputs with a seed, and encoded, once both sides are known to take them."""
+    signature, in_r = inspect.signature(comparison.python), r.call(_FORMALS, code=comparison.r)
     if "..." not in in_r and (unknown := [name for name in inputs if name not in in_r]):
         raise NotComparable(
             f"The R side of {comparison.name} has no counterpart of {', '.join(unknown)}; "
             f"it takes {', '.join(in_r)}."
         )
-    return inputs, node
+    if "seed" in in_r and inputs.get("seed") is None:
+        default = getattr(signature.parameters.get("seed"), "default", None)
+        seed = default if isinstance(default, int) else secrets.randbelow(10**6)
+        inputs = {**inputs, "seed": seed}
+    try:
+        signature.bind(**inputs)
+        return inputs, encode(inputs)
+    except TypeError as error:
+        raise NotComparable(f"This call of {comparison.name} cannot be verified: {error}") from None
 
 
 def _save(comparison: Comparison, inputs: Node, folder: Path, session: RSession) -> Path:

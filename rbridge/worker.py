@@ -76,7 +76,7 @@ class EmbeddedR:
             made = self.ri.ListSexpVector([self.to_r(item) for item in values])
         else:
             made = self._vector(kind, values)
-        attributes = {key: self._names(node[key]) for key in ("names", "levels") if key in node}
+        attributes = {str(k): self._names(node[k]) for k in ("names", "levels") if k in node}
         if "dim" in node:
             attributes["dim"] = self._vector("integer", node["dim"])
         if kind == "factor":

@@ -8,6 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 import pyca
 from rbridge.comparison import Comparison, Inputs
 
@@ -63,7 +65,19 @@ def plain_inputs(method: str, inputs: Inputs) -> Inputs:
     for name, value in inputs.items():
         if isinstance(value, pyca.Distances):
             plain |= {name: value.to_frame(), **({"metric": "given"} if method == "hclust" else {})}
+        elif isinstance(value, pyca.Responses):
+            plain |= _plain_responses(name, value)
     return plain
+
+
+def _plain_responses(name: str, responses: "pyca.Responses") -> Inputs:
+    """Answers as category numbers, since R would put text in alphabetical order."""
+    coded, first = responses.on_one_scale(), int(responses.response_type != "binary")
+    frame = pd.DataFrame(coded.codes.astype(int) + first, coded.students, coded.items)
+    plain = {name: frame.where(coded.observed()), "response_type": coded.response_type}
+    if coded.response_type == "rated" and coded.key is not None:
+        plain["key"] = (coded.key + first).tolist()
+    return plain | ({"w": coded.weights} if (coded.weights != 1).any() else {})
 
 
 def _source(module: str) -> str:

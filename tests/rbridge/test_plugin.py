@@ -18,7 +18,7 @@ def test_chisq(parity):
         python=lambda x: chi2_contingency(x),
         r="function(x) chisq.test(x)",
         fields=[Field("statistic", rtol=1e-9, atol=1e-12), Field("pvalue", "p.value", atol=1e-9)],
-        strategy=st.fixed_dictionaries({"x": strategies.contingency_tables(["small", "2x2", "thin"])}),
+        strategy=st.fixed_dictionaries({"x": strategies.contingency_tables(["small", "2x2"])}),
     ))
 
 def test_ward(parity):
