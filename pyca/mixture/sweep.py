@@ -15,7 +15,11 @@ import numpy as np
 from pyca.core.arrays import Bools, Floats
 from pyca.core.compiler import kernel
 
-BLOCK = 256
+_BLOCK = 256
+_STRIDE = _BLOCK + 8  # rows a multiple of 2 kB apart would collide in the cache
+_PADDING = 3
+_ROWS_A_LOGARITHM = 64  # their totals, each at most G, are multiplied first
+_TOP, _TOTAL, _SHARE = range(3)
 _LOG_2PI = math.log(2 * math.pi)
 _NEGLIGIBLE = -650.0  # below this a membership is zero, which keeps denormal numbers out
 _TRUSTED_PIVOT = 1e-6  # a smaller share of its sum of squares has lost too many digits
@@ -40,83 +44,107 @@ def sweep(
     Fills those of `moments`, `z` and `log_density` that are not empty. A last proportion with no
     mean belongs to the noise, whose log density is `log_noise`.
     """
-    groups, d = means.shape
-    x, scratch = np.empty((d, BLOCK)), np.empty((roots.shape[1] + 1, BLOCK))
-    weights, top, total = np.empty((len(pro), BLOCK)), np.empty(BLOCK), np.empty(BLOCK)
-    peaks = np.empty(len(pro))
+    groups, rows, d = roots.shape
+    x, gaps = np.zeros((d + _PADDING, _STRIDE)), np.empty((rows, _STRIDE))
+    weights, summary = np.empty((len(pro), _STRIDE)), np.empty((3, _STRIDE))
+    peaks, partial = np.empty(len(pro)), np.zeros((2, _STRIDE))
+    centres = np.zeros((groups, d + _PADDING))
+    whiten = np.zeros((groups, rows + 1 if rows > 1 else 1, d + _PADDING))
     for k in range(len(pro)):
         peaks[k] = math.log(pro[k]) + (-0.5 * d * _LOG_2PI if k < groups else log_noise)
         for j in range(d if k < groups else 0):
-            peaks[k] -= math.log(abs(roots[k, min(j, roots.shape[1] - 1), j]))
+            row, centres[k, j] = min(j, rows - 1), means[k, j]
+            peaks[k] -= math.log(abs(roots[k, row, j]))
+            whiten[k, row, j] = math.sqrt(0.5) / roots[k, row, j]
+            for a in range(row):
+                for b in range(a, j):
+                    whiten[k, j, a] -= roots[k, b, j] * whiten[k, b, a]
+                whiten[k, j, a] /= roots[k, j, j]
     top_sum = log_totals = 0.0
-    for first in range(start, stop, BLOCK):
-        size = min(BLOCK, stop - first)
+    for first in range(start, stop, _BLOCK):
+        size = min(_BLOCK, stop - first)
         for j in range(d):
-            source = columns[j, first:]
             for i in range(size):
-                x[j, i] = source[i]
-        for k in range(len(pro)):
-            for i in range(size):
-                weights[k, i] = peaks[k]
-            if k < groups:
-                _subtract_distances(x, size, means[k], roots[k], scratch, weights[k])
-        _normalise(weights, size, top, total)
+                x[j, i] = columns[j, np.uint64(first + i)]
+        _log_weights(x, size, peaks, centres, whiten, partial, weights)
+        _normalise(weights, size, summary)
         for i in range(size):
-            top_sum += top[i]
-        product = 1.0  # one logarithm serves many rows
-        for i in range(size):
-            product *= total[i]
-            if product > 1e290:
-                log_totals += math.log(product)
-                product = 1.0
-        log_totals += math.log(product)
-        for k in range(len(moments)):
-            _add_moments(x, size, weights[k], means, k, scratch, moments[k])
+            top_sum += summary[_TOP, i]
+        for part in range(0, size, _ROWS_A_LOGARITHM):
+            product = 1.0
+            for i in range(min(_ROWS_A_LOGARITHM, size - part)):
+                product *= summary[_TOTAL, np.uint64(part + i)]
+            log_totals += math.log(product)
+        if len(moments):
+            _add_moments(x, size, weights, means, gaps, moments)
         for k in range(len(z)):
             for i in range(size):
-                z[k, first + i] = weights[k, i]
+                z[k, np.uint64(first + i)] = weights[k, i]
         for i in range(size if len(log_density) else 0):
-            log_density[first + i] = top[i] + math.log(total[i])
+            log_density[first + i] = summary[_TOP, i] + math.log(summary[_TOTAL, i])
     return top_sum + log_totals, -log_totals
 
 
 @kernel(reassociate=True)
-def _subtract_distances(
-    x: Floats, size: int, mean: Floats, root: Floats, solved: Floats, out: Floats
+def _log_weights(
+    x: Floats,
+    size: int,
+    peaks: Floats,
+    centres: Floats,
+    whiten: Floats,
+    partial: Floats,
+    out: Floats,
 ) -> None:
-    """Take half of each squared Mahalanobis distance from `out`."""
-    if len(root) == 1:
-        for j in range(len(mean)):
-            centre, half_precision = mean[j], 0.5 / root[0, j] ** 2
-            for i in range(size):
-                gap = x[j, i] - centre
-                out[i] -= gap * gap * half_precision
-        return
-    for j in range(len(mean)):
-        centre, inverse = mean[j], 1 / root[j, j]
+    """Each peak less the squares of the whitened deviations.
+
+    A lower-triangular `whiten` is applied in tiles of two rows by four columns, which fit in
+    registers. Unfinished sums wait in `partial`.
+    """
+    groups, d = len(centres), len(x) - _PADDING
+    for k in range(len(peaks)):
+        peak = peaks[k]
         for i in range(size):
-            solved[j, i] = x[j, i] - centre
-        for earlier in range(j):
-            slope = root[earlier, j]
+            out[k, i] = peak
+    for k in range(groups if whiten.shape[1] == 1 else 0):
+        for j in range(0, d, 2):
+            w0, w1, m0, m1 = whiten[k, 0, j], whiten[k, 0, j + 1], centres[k, j], centres[k, j + 1]
             for i in range(size):
-                solved[j, i] -= slope * solved[earlier, i]
-        for i in range(size):
-            value = solved[j, i] * inverse
-            solved[j, i] = value
-            out[i] -= 0.5 * value * value
+                first, second = w0 * (x[j, i] - m0), w1 * (x[j + 1, i] - m1)
+                out[k, i] -= first * first + second * second
+    for k in range(groups if whiten.shape[1] > 1 else 0):
+        for j in range(0, d, 2):
+            for a in range(0, j + 1, 4):
+                m0, m1, m2, m3 = _four(centres, k, a)
+                u0, u1, u2, u3 = _four(whiten[k], j, a)
+                v0, v1, v2, v3 = _four(whiten[k], j + 1, a)
+                finished = 1.0 if a + 4 > j else 0.0
+                for i in range(size):
+                    g0, g1 = x[a, i] - m0, x[a + 1, i] - m1
+                    g2, g3 = x[a + 2, i] - m2, x[a + 3, i] - m3
+                    first = partial[0, i] + u0 * g0 + u1 * g1 + u2 * g2 + u3 * g3
+                    second = partial[1, i] + v0 * g0 + v1 * g1 + v2 * g2 + v3 * g3
+                    out[k, i] -= finished * (first * first + second * second)
+                    partial[0, i], partial[1, i] = first * (1 - finished), second * (1 - finished)
+
+
+@kernel
+def _four(table: Floats, row: int, at: int) -> tuple[float, float, float, float]:
+    return table[row, at], table[row, at + 1], table[row, at + 2], table[row, at + 3]
 
 
 @kernel(reassociate=True)
-def _normalise(weights: Floats, size: int, top: Floats, total: Floats) -> None:
-    """Turn log weights into memberships; `total` is each row's sum relative to its `top`."""
+def _normalise(weights: Floats, size: int, summary: Floats) -> None:
+    """Turn log weights into memberships; keep each row's top one, and its total relative to it."""
     for i in range(size):
-        top[i], total[i] = weights[0, i], 0.0
-    for k in range(1, len(weights)):
-        for i in range(size):
-            top[i] = weights[k, i] if weights[k, i] > top[i] else top[i]
+        summary[_TOP, i] = -math.inf
     for k in range(len(weights)):
         for i in range(size):
-            gap = weights[k, i] - top[i]
+            summary[_TOP, i] = max(summary[_TOP, i], weights[k, i])
+    for i in range(size):
+        summary[_TOTAL, i] = 0.0
+    for k in range(len(weights)):
+        for i in range(size):
+            gap = weights[k, i] - summary[_TOP, i]
             # exp(gap) as a power of two times a series; unlike the library's, it vectorises.
             power = (gap if gap > _NEGLIGIBLE else _NEGLIGIBLE) * (1 / math.log(2))
             whole = np.rint(power)
@@ -126,39 +154,41 @@ def _normalise(weights: Floats, size: int, top: Floats, total: Floats) -> None:
             bits = np.float64(whole + (2.0**52 + 1023)).view(np.int64) << 52
             value = series * np.int64(bits).view(np.float64) if gap > _NEGLIGIBLE else 0.0
             weights[k, i] = value
-            total[i] += value
-    share = np.empty(BLOCK)
+            summary[_TOTAL, i] += value
     for i in range(size):
-        share[i] = 1 / total[i]
+        summary[_SHARE, i] = 1 / summary[_TOTAL, i]
     for k in range(len(weights)):
         for i in range(size):
-            weights[k, i] *= share[i]
+            weights[k, i] *= summary[_SHARE, i]
 
 
 @kernel(reassociate=True)
 def _add_moments(
-    x: Floats, size: int, weights: Floats, means: Floats, k: int, gaps: Floats, moments: Floats
+    x: Floats, size: int, weights: Floats, means: Floats, gaps: Floats, moments: Floats
 ) -> None:
-    count = 0.0
-    for i in range(size):
-        count += weights[i]
-    moments[0, 0] += count
-    last = len(gaps) - 1
-    for j in range(len(x) if k < len(means) else 0):
-        centre, first, second, row = means[k, j], 0.0, 0.0, min(j, last - 1)
+    for k in range(len(weights)):
+        count = 0.0
         for i in range(size):
-            gap = x[j, i] - centre
-            weighted = weights[i] * gap
-            gaps[row, i] = weighted
-            first += weighted
-            second += weighted * gap
-        moments[1, j] += first
-        moments[2 + row, j] += second
-        for earlier in range(row):
-            product = 0.0
+            count += weights[k, i]
+        moments[k, 0, 0] += count
+        for j in range(means.shape[1] if k < len(means) else 0):
+            centre, first, second, row = means[k, j], 0.0, 0.0, min(j, len(gaps) - 1)
             for i in range(size):
-                product += gaps[earlier, i] * (x[j, i] - centre)
-            moments[2 + earlier, j] += product
+                gap = x[j, i] - centre
+                weighted = weights[k, i] * gap
+                gaps[row, i] = weighted
+                first += weighted
+                second += weighted * gap
+            moments[k, 1, j] += first
+            moments[k, 2 + row, j] += second
+            for a in range(0, row, 2):
+                first = second = 0.0
+                for i in range(size):
+                    gap = x[j, i] - centre
+                    first += gaps[a, i] * gap
+                    second += gaps[a + 1, i] * gap
+                moments[k, 2 + a, j] += first
+                moments[k, 3 + a, j] += second if a + 1 < row else 0.0
 
 
 @kernel
