@@ -49,8 +49,8 @@ class TestStatistics(Result):
         The score at which each stanine from 2 to 9 begins.
     scores : Series
         Each student's total; a missing answer scores 0.
-    alpha : float or None
-        Cronbach's alpha of ordinal or rated items. For binary ones, see `ctt`.
+    alpha : float
+        Cronbach's alpha of that total, from pairwise covariances; `ctt` has more.
     """
 
     __test__ = False  # for pytest, which goes by the name
@@ -58,7 +58,7 @@ class TestStatistics(Result):
     statistics: pd.Series
     stanines: pd.Series
     scores: pd.Series
-    alpha: float | None
+    alpha: float
 
     plots: ClassVar = {"scores": "classical:score_histogram"}
     guide: ClassVar = (
@@ -71,7 +71,7 @@ class TestStatistics(Result):
             "Test statistics",
             ("Total scores", self.statistics.to_frame("value")),
             ("Lowest score of each stanine", self.stanines),
-            *([] if self.alpha is None else [f"Cronbach's alpha: {self.alpha:.4f}"]),
+            f"Cronbach's alpha: {self.alpha:.4f}",
         ]
 
 
@@ -169,10 +169,9 @@ def test_statistics(responses: Any) -> TestStatistics:
     3.819
     """
     data = as_responses(responses, "test_statistics", SCORED_TYPES)
-    points, alpha = answer_points(data), None
-    scores = points @ _weights(data)
-    if data.response_type != "binary":
-        alpha = float(alphas(pairwise_moments(points, data.observed())[0])[-1])
+    points, weights = answer_points(data), _weights(data)
+    covariances = pairwise_moments(points, data.observed())[0] * np.outer(weights, weights)
+    scores = points @ weights
     count, mean = len(scores), scores.mean()
     second = float(np.mean((scores - mean) ** 2))
     standard, variance = ratio(scores - mean, math.sqrt(second)), second * count / (count - 1)
@@ -189,7 +188,7 @@ def test_statistics(responses: Any) -> TestStatistics:
         statistics=pd.Series(np.array(values), _TEST_STATISTICS),
         stanines=pd.Series(np.array(stanines), _STANINES),
         scores=pd.Series(scores, data.students, name="score"),
-        alpha=alpha,
+        alpha=float(alphas(covariances)[-1]),
     )
 
 

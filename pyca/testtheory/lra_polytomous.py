@@ -57,15 +57,6 @@ class PolytomousLRA(LatentModel):
     _table: Floats
     _log_prior: Floats
 
-    plots: ClassVar = {
-        "ICRP": "latent:category_profiles",
-        "ICBR": "ranks:boundary_profiles",
-        "TRP": "latent:test_profile",
-        "LRD": "latent:distribution",
-        "RMP": "latent:memberships",
-        "ScoreFreq": "ranks:score_frequencies",
-        "ScoreRank": "ranks:scores_by_rank",
-    }
     guide: ClassVar = (
         "Students are placed in ordered ranks. The category reference profiles give each rank's "
         "chance of each answer: higher ranks should favour higher categories, or the keyed one. "
@@ -120,6 +111,17 @@ class PolytomousLRA(LatentModel):
             ("Test reference profile", self.test_reference),
             f"Spearman's correlation of score and rank: {self.score_rank_correlation:.4f}",
         )
+
+    def _plot_kinds(self) -> dict[str, str]:
+        ordinal = self.boundary_reference is not None
+        return {
+            "ICRP": "latent:category_profiles",
+            **({"ICBR": "ranks:boundary_profiles"} if ordinal else {}),
+            "TRP": "latent:test_profile",
+            "ScoreFreq": "ranks:score_frequencies",
+            "ScoreRank": "ranks:scores_by_rank",
+            **super()._plot_kinds(),
+        }
 
     def _log_chances(self) -> Floats:
         return self._table

@@ -13,6 +13,8 @@ from pyca.testtheory.association import latent_correlations, paired_responses, r
 from pyca.testtheory.scores import answer_points, centred_correlations, pairwise_moments, ratio
 
 _MOST_STEPS = 5000
+_MOST_STARTS = 8
+_DOMINANCE = 4  # of the first eigenvalue over the second
 _RUNAWAY_COMMUNALITY = 4  # a standardised loading of 2
 
 
@@ -107,17 +109,34 @@ def omegas(matrix: Floats) -> tuple[Floats, Floats]:
     kept[kept.sum(axis=1) < 3] = np.nan
     loadings = _one_factor(matrix - np.diag(variances), variances, kept)
     common, communality = loadings.sum(axis=1) ** 2, (loadings**2 / variances).max(axis=1)
-    omega = common / (common + kept @ variances - (loadings**2).sum(axis=1))
+    with np.errstate(invalid="ignore"):
+        omega = common / (common + kept @ variances - (loadings**2).sum(axis=1))
     return np.where(communality < _RUNAWAY_COMMUNALITY, omega, np.nan), communality
 
 
 def _one_factor(shared: Floats, variances: Floats, kept: Floats) -> Floats:
     """Loadings whose products best fit the off-diagonal cells, for each row's set of items.
 
-    Gauss-Newton steps. Their matrix is a diagonal plus an outer product, so each is a few sums.
+    Unless one factor dominates there may be several minima, so single items are tried as well.
     """
     sizes, directions = np.linalg.eigh(shared)
-    loadings = kept * directions[:, -1] * np.sqrt(sizes[-1])
+    starts = directions[:, -1:].T * np.sqrt(sizes[-1])
+    if len(shared) < _MOST_STARTS or _DOMINANCE * sizes[-2] > sizes[-1]:
+        by_item = (shared + np.diag(variances)) / np.sqrt(variances)[:, None]
+        starts = np.vstack([starts, by_item[(shared**2).sum(axis=1).argsort()[-_MOST_STARTS:]]])
+    loadings = (starts[:, None] * kept).reshape(-1, len(shared))
+    _descend(loadings, shared, variances, np.tile(kept, (len(starts), 1)))
+    misfits = np.nan_to_num(_misfit(shared, loadings), nan=np.inf).reshape(len(starts), -1)
+    best = loadings[misfits.argmin(axis=0) * len(kept) + np.arange(len(kept))]
+    # As one loading runs to infinity, its item's cells are fitted exactly and no others at all.
+    at_infinity = -2 * (kept * (kept @ shared**2)).max(axis=1)
+    best[misfits.min(axis=0) >= at_infinity * (1 + 1e-9)] = np.inf
+    return best
+
+
+def _descend(loadings: Floats, shared: Floats, variances: Floats, kept: Floats) -> None:
+    """Gauss-Newton steps in place. Their matrix is a diagonal plus an outer product."""
+    rounding = 1e-15 * (shared**2).sum()
     going = np.flatnonzero(~np.isnan(loadings[:, 0]))
     lengths = np.ones((len(kept), 1))
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -131,12 +150,11 @@ def _one_factor(shared: Floats, variances: Floats, kept: Floats) -> Floats:
             diagonal = others * (1 + 1e-9) - squares
             plain, bent = downhill / diagonal, now / diagonal
             step = length * (plain - bent * _dots(now, plain) / (1 + _dots(now, bent)))
-            better = _misfit(shared, now + step) <= _misfit(shared, now) + 1e-15 * sizes[-1] ** 2
+            better = _misfit(shared, now + step) <= _misfit(shared, now) + rounding
             loadings[going] = now = np.where(better, now + step, now)
             lengths[going] = np.where(better, np.minimum(2 * length, 1), length / 4)
             moving = (step**2 / variances).max(axis=1) > 1e-17
             going = going[moving & ((now**2 / variances).max(axis=1) < 10 * _RUNAWAY_COMMUNALITY)]
-    return loadings
 
 
 def _misfit(shared: Floats, loadings: Floats) -> Floats:

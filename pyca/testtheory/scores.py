@@ -29,8 +29,8 @@ def category_points(responses: Responses) -> Floats:
     if responses.key is not None:
         return np.asarray(positions == responses.key[:, None], float)
     points = np.zeros((len(responses.items), len(positions)))
-    scales = responses.on_one_scale().categories
-    for row, own, scale in zip(points, responses.categories, scales, strict=True):
+    scale = responses.scale()
+    for row, own in zip(points, responses.categories, strict=True):
         if own.dtype.kind in "iuf":
             row[: len(own)] = own
         else:
