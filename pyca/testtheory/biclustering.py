@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyca.core.arrays import Floats
-from pyca.core.errors import listed, warn
+from pyca.core.errors import InputError, listed, warn
 from pyca.core.inputs import counted_from_one
 from pyca.core.options import one_of, real_number, whole_number
 from pyca.core.results import Section
@@ -244,10 +244,11 @@ def biclustering(
         warn("Nominal categories give classes no order; fitting unordered classes.")
         ranked = False
     fields = None if conf is None else given_memberships(conf, data.items, "conf")
-    classes = conf_class
+    classes = None
     if conf_class is not None:
         classes = given_memberships(conf_class, data.students, "conf_class")
-        ncls = classes.shape[1]
+        if not 2 <= (ncls := classes.shape[1]) <= MOST_CLASSES:
+            raise InputError(f"conf_class must have from 2 to {MOST_CLASSES} classes; got {ncls}.")
     ncls = whole_number("ncls", ncls, 2, MOST_CLASSES)
     nfld = whole_number("nfld", nfld, 1, len(data.items)) if fields is None else fields.shape[1]
     ordering = estimation if ranked and kind != "rated" else None

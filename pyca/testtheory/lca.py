@@ -177,8 +177,7 @@ def lca(
     >>> fit.predict([[1, 1, 1, 1, 1], [0, 0, None, 0, 1]]).student_class.tolist()
     [2, 1]
     """
-    known = isinstance(responses, Responses)
-    data = responses if known else as_responses(responses, "lca", ("binary", "nominal"))
+    data = as_responses(responses, "lca")
     ncls = whole_number("ncls", ncls, 2, MOST_CLASSES)
     if data.response_type == "binary":
         options = _binary_options(data, ncls, conf, beta1, beta2)
@@ -248,7 +247,9 @@ def lra(
     >>> pyca.lra(pyca.datasets.load("lsat6"), nrank=3, method="GTM").weakly_aligned
     True
     """
-    data = as_responses(responses, "lra", ("binary", "ordinal", "rated"))
+    data = as_responses(responses, "lra")
+    if data.response_type == "nominal":
+        raise InputError("Nominal categories give ranks no order; use pyca.lca, or give a key.")
     nrank = whole_number("nrank", nrank, 2, MOST_CLASSES)
     one_of("method", method, ("isotonic", "GTM", "SOM"))
     if data.response_type != "binary":

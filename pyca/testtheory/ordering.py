@@ -3,6 +3,7 @@
 import numpy as np
 
 from pyca.core.arrays import Floats, Ints
+from pyca.core.parallel import blocks, thread_map
 
 ORDER_SLACK = 1e-6
 """How far the chances from `stochastic_order` may breach the order."""
@@ -45,7 +46,9 @@ def stochastic_order(counts: Floats, *, tolerance: float = 1e-7, sweeps: int = 1
     from pyca.testtheory.ordering_kernels import ordered_tables
 
     by_rank = np.array(counts.swapaxes(1, 2), float, order="C")
-    return ordered_tables(by_rank, tolerance, ORDER_SLACK, sweeps).swapaxes(1, 2)
+    parts = [by_rank[start:stop] for start, stop in blocks(len(by_rank), 4)]
+    fitted = thread_map(lambda part: ordered_tables(part, tolerance, ORDER_SLACK, sweeps), parts)
+    return np.concatenate(fitted).swapaxes(1, 2)
 
 
 def distinct_levels(profiles: Floats) -> Ints:

@@ -381,6 +381,8 @@ def _categorise(column: pd.Series, na: tuple[Any, ...]) -> tuple[Codes, pd.Index
             f"Item {quoted(column.name)} has {kept.sum():,} different answers; the limit is "
             f"{MOST_CATEGORIES}. If it names the students, pass it as id to pyca.data_format."
         )
+    if {np.inf, -np.inf} & set(labels) - set(na):
+        raise InputError(f"Item {quoted(column.name)} has an infinite answer; correct it.")
     renumbered = np.append(np.where(kept, kept.cumsum() - 1, MISSING), MISSING).astype(np.int8)
     levels = [label for label in labels if label not in na]
     return renumbered[codes], pd.Index(levels, tupleize_cols=False)

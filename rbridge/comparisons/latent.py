@@ -190,7 +190,7 @@ def _twins() -> Inputs:
 
 def _lca_cases() -> dict[str, Inputs]:
     rated = simulate(40, 12, "rated")
-    hopeless = np.full((12, 3), np.nan)
+    hopeless = np.full((20, 3), np.nan)
     hopeless[1:, 2] = 1 - 1e-9
     from_zero = {"responses": rated.responses - 1, "key": [key - 1 for key in rated.key or ()]}
     return _shared_cases(ncls=3) | {
@@ -199,7 +199,7 @@ def _lca_cases() -> dict[str, Inputs]:
         "rated": rated.inputs(ncls=3),
         "category numbers": rated.inputs() | from_zero,
         "cycle limit": simulate(20, 12, "nominal").inputs(maxiter=2),
-        "empty cells": simulate(20, 12, separation=0.3).inputs(ncls=3, conf=hopeless),
+        "empty cells": simulate(12, 20, separation=0.3).inputs(ncls=3, conf=hopeless),
         "ties": {**_twins(), "ncls": 3},
     }
 

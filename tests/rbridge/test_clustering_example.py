@@ -11,7 +11,7 @@ def test_iris_is_as_printed_and_simulated_ranks_say_so():
         row.quantity for row in example.rows if "simulated" in row.note
     ]
     for row in example.rows:
-        assert row.pyca == pytest.approx(row.r, rel=1e-8)
+        assert row.pyca == (row.r if isinstance(row.r, str) else pytest.approx(row.r, rel=1e-8))
     assert "simulated" in example.text
     assert len(example.plots) == 11
 

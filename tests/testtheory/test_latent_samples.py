@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import pyca
+import rbridge
+from rbridge import comparisons
 
 FIELDS = {"nfld": 5, "ncls": 6}
 CALLS = {
@@ -51,3 +53,31 @@ def test_sample_data_give_exametrikas_answers(shared, case):
         ours = np.asarray(getattr(fit, NAMES[theirs]), float)
         np.testing.assert_allclose(ours, expected[theirs], rtol=0, atol=1e-8, err_msg=theirs)
     assert (fit.stop == "likelihood fell") == (function == "biclustering")
+
+
+@pytest.mark.live
+@pytest.mark.parametrize(
+    ("model", "name", "response_type", "options"),
+    [
+        ("biclustering", "J35S500", "ordinal", {"nfld": 5, "ncls": 5}),
+        ("biclustering", "J35S500", "ordinal", {"nfld": 5, "ncls": 5, "method": "R"}),
+        ("biclustering", "J35S500", "ordinal", FIELDS | {"method": "R", "estimation": "GTM"}),
+        ("biclustering", "J20S600", "nominal", {"nfld": 4, "ncls": 5}),
+        ("biclustering", "J21S300", "rated", {"nfld": 3, "ncls": 5}),
+        ("lca", "J20S600", "nominal", {"ncls": 4}),
+        ("lca", "J15S3810", "ordinal", {"ncls": 3}),
+        ("lca", "J21S300", "rated", {"ncls": 3}),
+        ("lra", "J12S5000", "binary", {"nrank": 5}),
+    ],
+)
+def test_other_sample_data_agree_with_r(shared, r_session, model, name, response_type, options):
+    if r_session.describe(["exametrika"])["packages"]["exametrika"] is None:
+        pytest.skip("needs exametrika")
+    folder = shared / "data" / "exametrika"
+    answers = pd.read_csv(folder / f"{name}.csv", index_col=0)
+    if response_type == "rated":
+        options = options | {"key": pd.read_csv(folder / f"{name}_key.csv")["correct"].tolist()}
+    inputs = {"responses": answers, "response_type": response_type, **options}
+    outcome = rbridge.compare(comparisons.named(model), inputs, r_session)
+    print(outcome, outcome.error)
+    assert not outcome.verdict.failed, outcome
