@@ -1,6 +1,7 @@
 """Generated inputs: against live R, and for the recorded corpus."""
 
 import contextlib
+import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,7 @@ from rbridge.session import RSession
 from rbridge.verdicts import Outcome, Verdict, compare
 
 BATCH = 2000  # hypothesis remembers what it has tried, so a long run goes in batches
+RESTART = 400
 
 
 @dataclass
@@ -57,8 +59,12 @@ def fuzz(
     session.require(comparison.packages)
     result, seen = FuzzResult(comparison.name), dict[str, Outcome | None]()
 
+    smallest = math.inf
+
     def attempt(inputs: Inputs) -> None:
         node = encode(inputs)
+        if _size(node) >= smallest:
+            return
         if (key := fingerprint(node)) not in seen:
             if result.disagreement is None and result.verdicts.total() == examples:
                 raise _Enough
@@ -80,6 +86,10 @@ def fuzz(
     while result.disagreement is None and before < result.verdicts.total() < examples:
         before = result.verdicts.total()
         _explore(comparison, attempt, min(2 * examples, BATCH), hash((seed, before)))
+    # Shrinking ends where no small step keeps the fault, so look afresh among smaller inputs.
+    while shrink and result.verdicts[Verdict.MISMATCH] and _size(encode(result.inputs)) < smallest:
+        smallest = _size(encode(result.inputs))
+        _explore(comparison, attempt, RESTART, hash((seed, -smallest)))
     if save and (found := result.disagreement) and found.verdict is Verdict.MISMATCH:
         result.saved = save_case(comparison, found.case, encode(result.inputs), Path(save), session)
     return result
@@ -99,6 +109,11 @@ def corpus(comparison: Comparison) -> list[Node]:
     ranked = sorted(found, key=len)
     count = min(comparison.corpus, len(ranked))
     return [found[ranked[(2 * step + 1) * len(ranked) // (2 * count)]] for step in range(count)]
+
+
+def _size(node: Node) -> int:
+    values = node.get("values", ())
+    return sum(map(_size, values)) if node["type"] in ("list", "frame") else len(values)
 
 
 class _Disagreement(Exception):

@@ -38,7 +38,7 @@ def observations(
 ) -> NDArray[np.float64]:
     """A matrix of floats. With `missing`, some tables have NaN in about a tenth of their cells.
 
-    A failure shrinks to a handful of points.
+    Small tied tables are drawn cell by cell, so that a failure shrinks well.
     """
     kind = draw(st.sampled_from(kinds))
     shape = draw(st.integers(min_rows, max_rows)), draw(st.integers(min_columns, max_columns))
@@ -51,9 +51,7 @@ def observations(
         values = simulate(kind, *shape, draw(seed))
     if missing and draw(st.booleans()):
         values[np.random.default_rng(draw(seed)).random(shape) < 0.1] = np.nan
-    # A zero byte drops its row: that is rare until hypothesis shrinks the bytes.
-    kept = np.frombuffer(draw(st.binary(min_size=shape[0], max_size=shape[0])), np.uint8) > 0
-    return np.asarray(values[kept] if kept.sum() >= min_rows else values)
+    return np.asarray(values)
 
 
 def tied_observations(**limits: Any) -> st.SearchStrategy[NDArray[np.float64]]:

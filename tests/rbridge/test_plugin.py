@@ -24,10 +24,12 @@ def test_chisq(parity):
 def test_ward(parity):
     parity(Comparison(
         name="ward",
-        python=lambda x: cut_tree(linkage(x, "ward"), 2).ravel(),
-        r="function(x) cutree(hclust(dist(x), 'ward.D2'), 2)",
+        python=lambda x, k: cut_tree(linkage(x, "ward"), k).ravel(),
+        r="function(x, k) cutree(hclust(dist(x), 'ward.D2'), k)",
         align=Partition(),
-        strategy=st.fixed_dictionaries({"x": strategies.tied_observations(min_rows=3)}),
+        strategy=st.fixed_dictionaries(
+            {"x": strategies.tied_observations(min_rows=5), "k": st.integers(2, 4)}
+        ),
     ))
 """
 
