@@ -3,6 +3,7 @@
 import argparse
 import csv
 import inspect
+import os
 import re
 import sys
 import typing
@@ -62,7 +63,7 @@ class Parser(argparse.ArgumentParser):
                 flag = f"--{group}-{name}".replace("_", "-")
             kinds, default = alternatives(parameter.annotation, function), parameter.default
             required = default is parameter.empty
-            text = described.get(name, "")
+            text = described.get(name) or summary(function)
             if default not in (parameter.empty, None, ()) and default is not False:
                 text += (
                     f" Default: {default:g}." if type(default) is float else f" Default: {default}."
@@ -88,6 +89,11 @@ def given(options: Mapping[str, Any], group: str) -> dict[str, Any]:
         for key, value in options.items()
         if key.startswith(f"{group}.")
     }
+
+
+def summary(function: Callable[..., Any]) -> str:
+    """The first paragraph of a docstring."""
+    return (inspect.getdoc(function) or "").split("\n\n")[0].replace("`", "")
 
 
 def parameter_docs(function: Callable[..., Any]) -> dict[str, str]:
@@ -133,6 +139,8 @@ def convert(kinds: Sequence[Any], word: str) -> Any:
         except ValueError:
             continue
     if (item := _item(kinds)) is not None:
+        if str not in item and os.path.isfile(word):
+            return Word(word)
         return [value for part in split(word) for value in _expand(item, part)]
     if Hashable in kinds:
         return Label(word)
@@ -178,6 +186,6 @@ def _item(kinds: Sequence[Any]) -> list[Any] | None:
 def _placeholder(kinds: Sequence[Any]) -> str:
     if _item(kinds) is not None:
         return "LIST"
-    if choices := _choices(kinds):
+    if (choices := _choices(kinds)) and "," not in choices:
         return "{" + ",".join(map(str, choices)) + "}"
     return "VALUE" if set(kinds) - {int, float, NoneType} else "X" if float in kinds else "N"

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyca
 from pyca.cli.catalogue import METHODS, FollowUp
-from pyca.cli.options import Parser, split
+from pyca.cli.options import Parser, split, summary
 
 METRICS = ("euclidean", "maximum", "manhattan", "canberra", "binary", "minkowski")
 _UNPREFIXED = ("k", "h", "seed", "sample_kind", "n_jobs")
@@ -41,7 +41,7 @@ def analysis_parser(name: str, prog: str) -> Parser:
     parser = Parser(
         prog,
         f"{prog}{' FILE' * bool(filled)} [options]",
-        (inspect.getdoc(function) or "").split("\n\n")[0].replace("`", ""),
+        summary(function),
         f"A LIST has commas between its items.\n\nexample:\n{example}",
     )
     if not filled:
@@ -69,6 +69,8 @@ def analysis_parser(name: str, prog: str) -> Parser:
             help="The first variable, if the file is not a table of counts.",
         )
         add("--y", metavar="COLUMN", help="The second variable.")
+    if name == "mca":
+        add("--chunks", action="store_true", help="Read a large text or Parquet file in pieces.")
     if method.numeric:
         add("--scale", action="store_true", help="Standardise each column, as R's scale does.")
     if method.distances:

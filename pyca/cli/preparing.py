@@ -1,6 +1,7 @@
 """From a file and parsed options to a function's arguments."""
 
 import inspect
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from pyca.cli.options import Label, Word, given, split
 from pyca.cli.parsing import data_parameters
 from pyca.cli.script import Named, Script
 from pyca.core.errors import InputError, listed, warn
+from pyca.core.inputs import numeric_matrix
 from pyca.io.cells import clean, number
 from pyca.io.reading import LABELLED, select
 
@@ -29,10 +31,12 @@ class Preparation:
         self.groups: Named | None = None
         """The column that --against set aside."""
         self.arguments = given(options, "method")
-        if "seed" in inspect.signature(getattr(pyca, name)).parameters:
-            default = inspect.signature(getattr(pyca, name)).parameters["seed"].default
-            self.arguments.setdefault("seed", default)
+        if seed := inspect.signature(getattr(pyca, name)).parameters.get("seed"):
+            self.arguments.setdefault("seed", seed.default)
         if not (filled := data_parameters(name)):
+            return
+        if "chunks" in options:
+            self._read_chunks()
             return
         self._read(numbers=self.method.numeric or filled == ["responses"])
         if "against" in options:
@@ -46,8 +50,28 @@ class Preparation:
             data = [self._measurements(name) if self.method.numeric else self.data]
         self.arguments = dict(zip(filled, data, strict=False)) | self.arguments
 
-    def _read(self, numbers: bool) -> None:
+    def _reading(self) -> dict[str, Any]:
+        """The reader's options. Columns that other options name need not be in --columns too."""
         reading = given(self.options, "file")
+        if "columns" in reading and "rows" not in self.arguments:
+            named = [self.options.get("against"), self.arguments.get("weights")]
+            named = [str(w) for w in named if w and not os.path.isfile(w) and "," not in w]
+            for role in ("supplementary", "supplementary_numeric"):
+                named += self.arguments.get(role, [])
+            reading["columns"] = [*reading["columns"], *named]
+        return reading
+
+    def _read_chunks(self) -> None:
+        reading = self._reading()
+        if "dropna" in self.options or {"sheet", "totals", "value_labels"} & set(reading):
+            raise InputError("--chunks takes no --dropna, --sheet, --totals or --value-labels.")
+        if "weights" in self.arguments:
+            self.arguments["weights"] = str(self.arguments["weights"])
+        chunks = self.script.call("data", None, "read_chunks", self.options["file"], **reading)
+        self.arguments = {"data": chunks} | self.arguments
+
+    def _read(self, numbers: bool) -> None:
+        reading = self._reading()
         if "rows" in self.arguments:
             if len(reading.get("columns", ())) != 1:
                 raise InputError("With --rows, --columns names the one other variable.")
@@ -56,11 +80,6 @@ class Preparation:
             reading.setdefault("value_labels", False)
         if "long" in self.options or "rows" in self.arguments:
             reading.setdefault("index", False)
-        if "columns" in reading:  # Columns that other options name need not be listed twice.
-            named = [self.options.get("against"), self.arguments.get("weights")]
-            reading["columns"] += [
-                str(w) for w in named if w and not Path(w).is_file() and "," not in w
-            ]
         data = self.script.call("data", None, "read_table", self.options["file"], **reading)
         frame = data.value
         if isinstance(frame.index, pd.RangeIndex) and frame.index.start == 0:
@@ -95,7 +114,7 @@ class Preparation:
             return value
         word = str(value)
         if name == "graph":
-            is_edge_list = ":" in word and not Path(word).exists()
+            is_edge_list = ":" in word and not os.path.exists(word)
             return [tuple(edge.split(":")) for edge in split(word)] if is_edge_list else word
         if name == "na":
             return [_literal(part) for part in split(word)]
@@ -103,16 +122,16 @@ class Preparation:
             return _literal(word)
         if word in frame.columns:
             return self._set_aside(name, word)
-        if "," in word and not Path(word).exists():
+        if "," in word and not os.path.exists(word):
             return [_literal(part) for part in split(word)]
-        if not Path(word).exists():
+        if not os.path.exists(word):
             raise InputError(f"{name}={word!r} is not a number, a list, a column or a file.")
         table = self.script.call(name, None, "read_table", word, totals="keep")
         if table.value.shape[1] > 1:
             return table
         column = table.value.iloc[:, 0]
         if isinstance(column.index, pd.RangeIndex):
-            return Named(column.to_numpy(), f"{name}.iloc[:, 0].to_numpy()")
+            return Named(column.tolist(), f"{name}.iloc[:, 0].tolist()")
         return Named(column, f"{name}.iloc[:, 0]")
 
     def _responses(self) -> Named:
@@ -147,8 +166,6 @@ class Preparation:
                     f"Column {column!r} is not numeric. Leave it out with --exclude {column}{also}."
                 )
         if "scale" in self.options:
-            from pyca.core.inputs import numeric_matrix
-
             numeric_matrix(frame, "the data", allow_missing=True, min_rows=2)
             if len(constant := frame.columns[frame.nunique() < 2]):
                 raise InputError(f"Column {listed(constant)} does not vary; --exclude it.")

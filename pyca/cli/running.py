@@ -125,9 +125,11 @@ def _as_result(name: str, about: str, value: Any) -> Result:
     if isinstance(value, Result):
         return value
     summary: list[Section] = [("Values", value)]
-    if name == "cluster":
-        sizes = pd.DataFrame(value).apply(pd.Series.value_counts).astype("Int64").sort_index()
-        summary = [("Sizes", sizes.iloc[:, 0] if value.ndim == 1 else sizes), ("Rows", value)]
+    if name == "cluster" and value.ndim == 2:
+        summary = [("Sizes", value.apply(pd.Series.value_counts).astype("Int64").sort_index())]
+    elif name == "cluster":
+        groups = value.groupby(value.to_numpy()).groups
+        summary = [f"{k}: size {len(rows):,}; {listed(rows, 12)}" for k, rows in groups.items()]
     return Table(_name=name, _title=about.capitalize(), _summary=summary, values=value)
 
 

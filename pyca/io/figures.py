@@ -75,7 +75,7 @@ def inline_svg(figure: Figure) -> str:
         root.remove(metadata)
     for style in root.iter("style"):
         style.text = (style.text or "").replace("*", "svg *")
-    root.set("style", f"width:100%;height:auto;max-width:{figure.get_figwidth() * 110:.0f}px")
+    root.set("style", f"width:100%;height:auto;max-width:{figure.get_figwidth() * 100:.0f}px")
     del root.attrib["width"], root.attrib["height"]
     _add_hover_targets(root, figure)
     return ElementTree.tostring(root, encoding="unicode")

@@ -110,12 +110,12 @@ def _part(result: Result, plots: Mapping[str, Mapping[str, Any]] | None) -> dict
     return {
         "title": title if isinstance(title, str) else type(result).__name__,
         "summary": [
-            part if isinstance(part, str) else _table(*part, most_rows=40)
+            part if isinstance(part, str) else _table(*part)
             for part in (sections if isinstance(title, str) else [title, *sections])
         ],
         "guide": result.guide,
         "figures": list(_figures(result, plots)),
-        "tables": [_table(name, table, MOST_ROWS) for name, table in result.tables().items()],
+        "tables": [_table(name, table) for name, table in result.tables().items()],
         "seed": getattr(result, "seed", None),
     }
 
@@ -136,10 +136,10 @@ def _figures(result: Result, plots: Mapping[str, Mapping[str, Any]] | None) -> I
             yield _Figure(kind, about.split("\n\n")[0].replace("`", ""), svg, wide)
 
 
-def _table(caption: str, table: pd.DataFrame | pd.Series, most_rows: int) -> _Table:
+def _table(caption: str, table: pd.DataFrame | pd.Series) -> _Table:
     if isinstance(table, pd.Series):
         table = table.to_frame("").T.infer_objects() if len(table) <= 12 else table.to_frame("")
-    shown = flat(table.iloc[:most_rows, :MOST_COLUMNS])
+    shown = flat(table.iloc[:MOST_ROWS, :MOST_COLUMNS])
     levels = table.index.nlevels
     columns = [
         list(map(str if at < levels else _text, cells.tolist()))
@@ -151,7 +151,7 @@ def _table(caption: str, table: pd.DataFrame | pd.Series, most_rows: int) -> _Ta
         numeric=[at >= levels and dtype.kind in "iuf" for at, dtype in enumerate(shown.dtypes)],
         rows=list(zip(*columns, strict=True)),
         shape=table.shape,
-        cut=len(table) > most_rows or table.shape[1] > MOST_COLUMNS,
+        cut=len(table) > MOST_ROWS or table.shape[1] > MOST_COLUMNS,
     )
 
 

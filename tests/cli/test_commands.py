@@ -107,6 +107,23 @@ def test_a_key(key):
     assert np.array_equal(found.correct(), load("survey29") == [1, 2, 3, 1])
 
 
+def test_a_long_list_from_a_file():
+    Path("fields.csv").write_text("field\n1\n1\n2\n2\n2\n")
+    assert arguments("biclustering", "lsat6.csv", ["--conf", "fields.csv"])["conf"] == [
+        1,
+        1,
+        2,
+        2,
+        2,
+    ]
+
+
+def test_an_mca_in_chunks(result):
+    line = "mca survey29.csv --columns risk,today --supplementary adventure --weights age"
+    whole, pieces = result(line), result(f"{line} --chunks")
+    assert pieces["singular_values"]["data"] == pytest.approx(whole["singular_values"]["data"])
+
+
 def test_long_files(result):
     load("caith").reset_index().melt("eye", var_name="hair").to_csv("long.csv", index=False)
     found = result("corresp long.csv --rows eye --columns hair --counts value")
