@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from pyca.core.arrays import Floats, Ints
+from pyca.core.errors import InputError
 from pyca.core.inputs import counted_from_one, numeric_matrix
 from pyca.core.memory import require_memory
 from pyca.core.options import one_of, whole_number
 from pyca.core.results import Result, Section
+from pyca.mixture.inputs import within_range
 
 Criterion: TypeAlias = Literal["VVV", "VII", "EII"]
 Transform: TypeAlias = Literal["VARS", "STD", "SPH", "PCS", "PCR", "SVD"]
@@ -84,7 +86,9 @@ def hc(data: Any, *, model_name: Criterion = "VVV", use: Transform = "VARS") -> 
     """
     one_of("model_name", model_name, get_args(Criterion))
     one_of("use", use, get_args(Transform))
-    matrix = numeric_matrix(data, "data", min_rows=2)
+    matrix = within_range(numeric_matrix(data, "data", min_rows=2), "data")
+    if use not in ("VARS", "PCS") and not np.ptp(matrix.values, axis=0).any():
+        raise InputError(f"Every row of data is the same, so use={use!r} cannot scale them.")
     pairs = agglomerate(matrix.values, model_name, use)
     merges = pd.DataFrame(pairs + 1, counted_from_one(len(pairs), "merge"), ["first", "second"])
     return Agglomeration(pairs=merges, model_name=model_name, use=use, _rows=matrix.rows)

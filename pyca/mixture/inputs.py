@@ -11,7 +11,6 @@ from pyca.core.arrays import Floats, Ints
 from pyca.core.errors import InputError, listed, quoted
 from pyca.core.inputs import Matrix, factor, new_rows, numeric_matrix
 from pyca.core.options import one_of, real_number, whole_number
-from pyca.mixture.agglomeration import Agglomeration
 from pyca.mixture.models import MULTIVARIATE, UNIVARIATE, WITHOUT_PRIOR, is_diagonal
 from pyca.mixture.prior import Prior
 
@@ -132,7 +131,7 @@ def row_positions(chosen: Any, rows: pd.Index, name: str) -> Ints:
 
 def merge_pairs(tree: Any, rows: int) -> Ints:
     """Merges counted from 0, from the result of `hc` or from R's two-row matrix."""
-    given = tree.pairs if isinstance(tree, Agglomeration) else tree
+    given = getattr(tree, "pairs", tree)
     values = numeric_matrix(given, "hc_pairs").values
     if len(values) == 2 and not isinstance(given, pd.DataFrame):
         values = values.T
