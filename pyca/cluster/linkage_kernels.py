@@ -4,7 +4,12 @@ Each row remembers its nearest later row. The first row with the least such dist
 neighbour. The formulas keep R's order of operations, because rounding makes and breaks ties.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from pyca.core.arrays import Bools, Floats, Ints
 from pyca.core.compiler import kernel
@@ -13,6 +18,7 @@ WARD, SINGLE, COMPLETE, AVERAGE, MCQUITTY, MEDIAN, CENTROID = range(7)
 LARGEST = 1e140
 
 _CHUNK = 64
+_AHEAD = 32
 
 
 @kernel
@@ -56,10 +62,10 @@ def merge_steps(
     """
     n = len(sizes)
     live, stale, count = np.empty(n, np.int64), np.empty(n, np.int64), 0
+    offsets = np.empty(n, np.int64)
     for row in range(n):
-        live[count] = row
+        live[count], offsets[row] = row, _offset(n, row)
         count += gone[row] == 0
-    updated = np.empty(n)
     for step in range(start, stop):
         i, height = _first_least(nearest, gone, -np.inf)
         j = neighbour[i]
@@ -71,29 +77,36 @@ def merge_steps(
         for at in range(len(tail) - 1):
             tail[at] = tail[at + 1]
 
-        # Kept free of branches that depend on the data, so that its cache misses overlap.
+        # An earlier row holds its distances to i and j far from those of the next row, and
+        # waiting for that memory is most of the work.
         size_i, size_j, row_i, row_j = sizes[i], sizes[j], _offset(n, i), _offset(n, j)
-        for at in range(count):
-            k = live[at]
-            if at != at_i:
-                to_i = np.uint64(_offset(n, k) + i if at < at_i else row_i + k)
-                to_j = np.uint64(_offset(n, k) + j if at < at_j else row_j + k)
-                new = _joined(rule, matrix[to_i], matrix[to_j], height, size_i, size_j, sizes[k])
-                matrix[to_i] = updated[at] = new
-        sizes[i] += size_j
-
         stale[0], nearest[i], searches = i, -np.inf, 1
-        for at in range(at_j):
-            k = live[at]
-            lost = at != at_i and (neighbour[k] == i or neighbour[k] == j)
-            if at < at_i and updated[at] <= nearest[k]:
-                if updated[at] < nearest[k] or (lost and not shadowed[k]):
-                    neighbour[k], nearest[k], shadowed[k] = i, updated[at], False
-                    continue
-                shadowed[k] |= i < neighbour[k]
-            if lost:
-                stale[searches] = k
-                searches += 1
+        for at in range(at_i):
+            k, ahead = np.uint64(live[at]), offsets[np.uint64(live[min(at + _AHEAD, at_i)])]
+            _prefetch(matrix, ahead + i)
+            _prefetch(matrix, ahead + j)
+            to_i, to_j = np.uint64(offsets[k] + i), np.uint64(offsets[k] + j)
+            new = _joined(rule, matrix[to_i], matrix[to_j], height, size_i, size_j, sizes[k])
+            matrix[to_i], lost = new, neighbour[k] == i or neighbour[k] == j
+            if new < nearest[k] or (new == nearest[k] and lost and not shadowed[k]):
+                neighbour[k], nearest[k], shadowed[k] = i, new, False
+            elif lost:
+                stale[searches], searches = live[at], searches + 1
+            elif new == nearest[k] and i < neighbour[k]:
+                shadowed[k] = True
+        for at in range(at_i + 1, at_j):
+            k = np.uint64(live[at])
+            _prefetch(matrix, offsets[np.uint64(live[min(at + _AHEAD, at_j)])] + j)
+            to_i, to_j = np.uint64(row_i + live[at]), np.uint64(offsets[k] + j)
+            matrix[to_i] = _joined(
+                rule, matrix[to_i], matrix[to_j], height, size_i, size_j, sizes[k]
+            )
+            if neighbour[k] == j:
+                stale[searches], searches = live[at], searches + 1
+        for row in live[at_j:count]:
+            to_i, to_j, size = np.uint64(row_i + row), np.uint64(row_j + row), sizes[np.uint64(row)]
+            matrix[to_i] = _joined(rule, matrix[to_i], matrix[to_j], height, size_i, size_j, size)
+        sizes[i] += size_j
         for k in stale[:searches]:
             at, nearest[k] = _first_least(_later(matrix, n, k), gone[k + 1 :], nearest[k])
             neighbour[k], shadowed[k] = k + 1 + at, False
@@ -152,3 +165,17 @@ def _offset(n: int, row: int) -> int:
 @kernel(inline=True)
 def _later(matrix: Floats, n: int, row: int) -> Floats:
     return matrix[_offset(n, row) + row + 1 : _offset(n, row) + n]
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Ask the processor for ``array[index]`` ahead of its use."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address, flag = builder.gep(data, [arguments[1]]), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(prefetch, [address, flag(0), flag(3), flag(1)])  # read, keep, data
+
+    return types.void(array, index), generate
