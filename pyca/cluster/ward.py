@@ -18,13 +18,15 @@ _TIE = 1e-12  # relative; some thousand times the rounding seen in R's updates
 _EPS = float(np.finfo(float).eps)
 
 
-def ward_merges(points: Floats, *, stop_at_ties: bool) -> tuple[Ints, Floats] | None:
+def ward_merges(
+    points: Floats, *, stop_at_ties: bool, weights: Floats | None = None
+) -> tuple[Ints, Floats] | None:
     """The (kept, absorbed) rows and the height of each merge; None if stopped by a tie."""
     rows, kinds = distinct_rows(points)
     copies = np.argsort(kinds, kind="stable")
     copies = copies[rows[kinds[copies]] != copies]
     pairs, heights = [np.column_stack([rows[kinds[copies]], copies])], [np.zeros(len(copies))]
-    sizes = np.bincount(kinds).astype(float)
+    sizes = np.bincount(kinds, weights).astype(float)
     centres = np.zeros((-(-points.shape[1] // 4) * 4, len(rows)))
     centres[: points.shape[1]] = (points[rows] - points.mean(axis=0)).T
     rounding = 32 * _EPS * np.sqrt((centres**2).sum(axis=0).max())

@@ -67,9 +67,13 @@ def with_progress(steps: Iterable[T], total: int, label: str | None) -> Iterator
         yield step
         if label and done < total and time.monotonic() - started > QUIET_SECONDS:
             from rich.console import Console
-            from rich.progress import track
+            from rich.progress import Progress
 
-            yield from track(remaining, label, total, done, console=Console(stderr=True))
+            with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
+                task = bar.add_task(label, total=total, completed=done)
+                for step in remaining:
+                    bar.advance(task)
+                    yield step
 
 
 def blocks(length: int, size: int) -> list[tuple[int, int]]:
