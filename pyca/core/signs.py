@@ -11,5 +11,5 @@ def axis_signs(coordinates: Floats) -> Floats:
     Of points equally extreme to six digits the first decides, so rounding cannot turn an axis.
     """
     size = np.abs(coordinates)
-    first = (size >= size.max(axis=0) * (1 - 1e-6)).argmax(axis=0)
-    return np.copysign(1.0, coordinates[first, np.arange(len(first))])
+    first = (size >= np.maximum.reduce(size) * (1 - 1e-6)).argmax(0)
+    return np.copysign(1.0, coordinates.take(first, 0).diagonal())

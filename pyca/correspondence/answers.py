@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pyca.core.arrays import Bools, Floats, Ints
 from pyca.core.errors import InputError, listed, quoted
 from pyca.core.inputs import numeric_matrix, require_unique, row_weights
+from pyca.core.memory import require_memory
 from pyca.core.parallel import thread_map
 from pyca.correspondence.tables import chosen, named_column
 
@@ -20,6 +21,7 @@ MOST_CATEGORIES = 10_000
 IDENTIFIER_FROM = 100
 """A column with more values than this, nearly one for each row, is not categorical."""
 THREADS_FROM = 20_000
+_NO_LABELS = pd.Index([])
 
 
 class Variable(NamedTuple):
@@ -68,11 +70,17 @@ def assign_roles(
             marks |= chosen(names, frame.columns, argument)
     if (twice := named.sum(axis=0) > 1).any():
         raise InputError(f"Column {listed(frame.columns[twice])} is given two roles; choose one.")
-    active = frame.columns[~named.any(axis=0)]
+    active = selected(frame.columns, ~named.any(axis=0))
     if len(active) < 2:
         has = f"only one active variable, {listed(active)}" if len(active) else "no active variable"
         raise InputError(f"The data have {has}; at least 2 are needed.")
-    return Roles(active, frame.columns[named[0]], frame.columns[named[1]], weights, missing)
+    categorical, measured = (selected(frame.columns, marks) for marks in named[:2])
+    return Roles(active, categorical, measured, weights, missing)
+
+
+def selected(labels: pd.Index, marks: Bools) -> pd.Index:
+    """The marked labels. Indexing costs as much as a small analysis, so all or none skip it."""
+    return labels if marks.all() else labels[marks] if marks.any() else _NO_LABELS
 
 
 def usable_rows(frame: pd.DataFrame, roles: Roles) -> Bools:
@@ -95,7 +103,8 @@ def encode(
     frame: pd.DataFrame, names: Sequence[Hashable], weights: Floats, missing: str
 ) -> Answers:
     """Code the named columns by the levels that occur in them."""
-    columns = [frame[name] for name in names]
+    by_name = dict(frame.items())
+    columns = [by_name[name] for name in names]
     codes = np.empty((len(columns), len(frame)), np.uint16)
 
     def code(position: int) -> Variable:
@@ -152,8 +161,9 @@ def starts(variables: Sequence[Variable]) -> Ints:
 
 def category_labels(variables: Sequence[Variable]) -> pd.Index:
     """Labels such as "age:2"."""
-    labels = pd.Index([label for variable in variables for label in variable.labels()])
-    if not labels.is_unique:
+    texts = [label for variable in variables for label in variable.labels()]
+    labels = pd.Index(np.array(texts, object), dtype=object)
+    if len(set(texts)) < len(texts):
         raise InputError(
             f"Different categories would share the label {listed(labels[labels.duplicated()])}. "
             "Recode so that no column mixes numbers with text, or missing answers with 'NA'."
@@ -169,13 +179,29 @@ def require_few_categories(variables: Sequence[Variable]) -> None:
             f"There are {count:,} categories, and the limit is {MOST_CATEGORIES:,}. Column "
             f"{quoted(largest.name)} has the most, {len(largest.levels):,}: drop or recode it."
         )
+    require_memory(48 * count**2, "The Burt table", "Drop or recode the columns with most levels.")
+
+
+def require_categorical(variables: Sequence[Variable], rows: int) -> None:
+    """Refuse a variable with nearly as many levels as there are rows."""
+    for name, levels, _ in variables:
+        if len(levels) > max(IDENTIFIER_FROM, 0.9 * rows):
+            raise _not_categorical(name, len(levels), rows)
+
+
+def _not_categorical(name: Hashable, values: int, rows: int) -> InputError:
+    return InputError(
+        f"Column {quoted(name)} has {values:,} different values in {rows:,} rows, like an "
+        "identifier or a measurement. Make it the index, cut it into classes, or name it in "
+        "supplementary_numeric."
+    )
 
 
 def _factorize(column: pd.Series) -> tuple[Any, list[Any]]:
     """Codes, with -1 for no answer, into values that may include unused declared levels."""
     values = column.array
     if isinstance(values, pd.Categorical):
-        return values.codes, values.categories.tolist()
+        return values.codes, list(values.categories.array)
     try:
         codes, levels = values.factorize()
     except TypeError as error:
@@ -196,35 +222,31 @@ def in_order(levels: Sequence[Any]) -> list[int]:
 
 def _encode_column(column: pd.Series, missing: str, out: Codes) -> Variable:
     codes, values = _factorize(column)
-    declared = column.dtype.categories if isinstance(column.dtype, pd.CategoricalDtype) else None
+    declared = getattr(column.dtype, "categories", None)
+    codes = np.add(codes, 1, dtype=np.intp)  # no answer becomes 0
+    counts = np.bincount(codes)
+    order = counts[1:].nonzero()[0]
+    used = len(order)
+    if used > MOST_CATEGORIES:
+        raise _not_categorical(column.name, used, len(codes))
     if declared is None:
-        order = None
-    else:
-        order = np.flatnonzero(np.bincount(codes.astype(np.intp) + 1)[1:]).tolist()
-    used = len(values if order is None else order)
-    if used > MOST_CATEGORIES or used > max(IDENTIFIER_FROM, len(codes) * 0.9):
-        raise InputError(
-            f"Column {quoted(column.name)} has {used:,} different values in {len(codes):,} rows, "
-            "like an identifier or a measurement. Make it the index, cut it into classes, or "
-            "name it in supplementary_numeric."
-        )
-    order = in_order(values) if order is None else order
-    levels = [values[position] for position in order]
-    if codes.min() < 0:
+        order = np.array(in_order(values), np.intp)
+    levels = [values[position] for position in order.tolist()]
+    if counts[0]:
         if missing == "error":
             raise InputError(
                 f"Column {quoted(column.name)} has no answer in row "
-                f"{listed(column.index[codes < 0])}. Pass missing='category', 'passive' or 'drop'."
+                f"{listed(column.index[codes == 0])}. Pass missing='category', 'passive' or 'drop'."
             )
         levels.append(None)
     renumbered = np.full(len(values) + 1, used, np.uint16)
-    renumbered[order] = np.arange(used)
-    renumbered.take(codes, out=out, mode="wrap")
+    renumbered[order + 1] = np.arange(used)
+    renumbered.take(codes, out=out, mode="clip")
     return Variable(column.name, levels, declared)
 
 
 def _level_text(level: Any) -> str:
     """Missing values turn a column of integers into floats; the labels stay the same."""
-    if isinstance(level, float) and level.is_integer():
+    if isinstance(level, float | np.floating) and level.is_integer():
         return str(int(level))
     return "NA" if level is None else str(level)

@@ -72,7 +72,7 @@ class Burt:
     def residuals(self) -> Floats:
         """The standardised residuals, whose eigenvalues are the indicator matrix's inertias."""
         root = np.sqrt(self.mass)
-        residuals = self.counts[np.ix_(self.active, self.active)]
+        residuals = self.counts[self.active].compress(self.active, axis=1)
         residuals /= self.respondents * self.variables**2 * root[:, None]
         residuals /= root
         residuals -= root[:, None] * root

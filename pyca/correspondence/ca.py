@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 
 from pyca.core.arrays import Bools, Floats
 from pyca.core.errors import InputError, listed
-from pyca.core.inputs import as_frame, new_rows
+from pyca.core.inputs import require_unique
 from pyca.core.memory import require_memory
 from pyca.core.options import whole_number
 from pyca.core.results import Section
@@ -22,7 +22,6 @@ from pyca.correspondence.tables import (
     Table,
     chosen,
     cross_table,
-    is_sparse,
     long_table,
     read_counts,
 )
@@ -104,13 +103,14 @@ class SimpleCorrespondence(Correspondence):
 
     def project_rows(self, new: Any) -> Projection:
         """Place rows of counts on the axes. Columns match by name, or by position if unnamed."""
-        table = _matched(new, self._table.columns)
+        table = read_counts(new, "new")
+        table = table.transposed() if np.ndim(new) == 1 else table
+        table = _matched(table, self._table.columns, "columns")
         return _project(table, self.columns, self._column_subset, "row")
 
     def project_columns(self, new: Any) -> Projection:
         """Place columns of counts on the axes. Rows match by name, or by position if unnamed."""
-        columns = new if is_sparse(new) else as_frame(new, "new")
-        table = _matched(columns.T, self._table.rows, "rows")
+        table = _matched(read_counts(new, "new").transposed(), self._table.rows, "rows")
         return _project(table, self.rows, self._row_subset, "column")
 
     def sections(self) -> Sequence[Section]:
@@ -240,32 +240,37 @@ def _fit(
     row_mass = row_mass if row_subset is None else row_mass[row_subset]
     column_mass = column_mass if column_subset is None else column_mass[column_subset]
 
-    found = decompose(part.counts, total, row_mass, column_mass, nf)
+    row_root, column_root = np.sqrt(row_mass), np.sqrt(column_mass)
+    found = decompose(part.counts, total, row_root, column_root, nf)
     spread = found.values[: found.right.shape[1]]
-    column_standard = found.right / np.sqrt(column_mass)[:, None]
+    column_standard = found.right / column_root[:, None]
     scale = spread * axis_signs(column_standard)
     return SimpleCorrespondence(
         n=total,
-        total_inertia=float(row_mass @ found.row_distances) if len(spread) else 0.0,
+        total_inertia=found.inertia,
         rows=Points(
             _labels=part.rows,
             _mass=row_mass,
-            _principal=found.left / np.sqrt(row_mass)[:, None] * scale,
+            _principal=found.left / row_root[:, None] * scale,
             _spread=spread,
-            _squared_distance=found.row_distances,
+            _squares=partial(_from_centre, part.counts, total, row_mass, column_mass),
         ),
         columns=Points(
             _labels=part.columns,
             _mass=column_mass,
             _principal=column_standard * scale,
             _spread=spread,
-            _squared_distance=found.column_distances,
+            _squares=partial(_from_centre, part.counts.T, total, column_mass, row_mass),
         ),
         _spectrum=found.values**2,
         _table=table,
         _row_subset=row_subset,
         _column_subset=column_subset,
     )
+
+
+def _from_centre(counts: Any, total: float, mass: Floats, centre: Floats) -> Floats:
+    return squared_distances(counts, total * mass, centre)
 
 
 def _masses(table: Table) -> tuple[float, Floats, Floats]:
@@ -283,7 +288,7 @@ def _masses(table: Table) -> tuple[float, Floats, Floats]:
         raise InputError("The cells of x sum to more than a float can hold; scale the table down.")
     row_mass, column_mass = row_totals / total, column_totals / total
     for side, labels, mass in ("row", table.rows, row_mass), ("column", table.columns, column_mass):
-        if not mass.all():
+        if np.count_nonzero(mass) < len(mass):
             raise InputError(
                 f"x has no counts in {side} {listed(labels[mass == 0])}. "
                 "Pass drop_empty=True to drop empty rows and columns."
@@ -303,18 +308,19 @@ def _subset(names: Any, labels: pd.Index, argument: str) -> Bools | None:
     return subset
 
 
-def _matched(new: Any, labels: pd.Index, side: str = "columns") -> Table:
-    """New profiles as rows, with their cells in the order of `labels`."""
-    try:
-        if not hasattr(new, "tocsr"):
-            return read_counts(new_rows(new, labels, "new"), "new")
-        if new.shape[-1] != len(labels):
-            raise InputError(f"new has {new.shape[-1]} columns; the fit has {len(labels)}.")
-        return read_counts(new, "new")
-    except InputError as error:
-        if side == "columns":
-            raise
-        raise InputError(f"With rows and columns exchanged: {error}") from None
+def _matched(new: Table, labels: pd.Index, cells: str) -> Table:
+    """New profiles, given as rows, with their cells in the order of `labels`."""
+    named = [not isinstance(index, pd.RangeIndex) for index in (new.columns, labels)]
+    by_position = not named[0] or not (named[1] or new.columns.isin(labels).any())
+    if new.columns.equals(labels) or (by_position and len(new.columns) == len(labels)):
+        return new
+    if by_position and not labels.isin(new.columns).all():
+        raise InputError(f"new has {len(new.columns):,} {cells}; the fit has {len(labels):,}.")
+    if len(absent := labels.difference(new.columns, sort=False)):
+        raise InputError(f"new lacks {cells} that the fit has: {listed(absent)}.")
+    require_unique(labels, f"The fit's {cells}")
+    require_unique(new.columns, f"The {cells} of new")
+    return Table(new.counts[:, new.columns.get_indexer(labels)], new.rows, labels)
 
 
 def _project(new: Table, opposite: Points, subset: Bools | None, side: str) -> Projection:
@@ -330,7 +336,7 @@ def _project(new: Table, opposite: Points, subset: Bools | None, side: str) -> P
         _labels=new.rows,
         _principal=counts @ vertices / totals[:, None] - opposite._mass @ vertices,
         _spread=opposite._spread,
-        _squared_distance=squared_distances(counts, totals, opposite._mass),
+        _squares=squared_distances(counts, totals, opposite._mass),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pyca.core.arrays import Floats, Ints
-from pyca.correspondence.answers import Codes, Variable, starts
+from pyca.correspondence.answers import Codes, Variable
 from pyca.correspondence.burt import Burt, Method
 from pyca.correspondence.points import Points, Projection
 from pyca.correspondence.residuals import squared_distances
@@ -15,15 +15,15 @@ from pyca.correspondence.tally import score_sums
 
 def owners(variables: Sequence[Variable]) -> Ints:
     """The position of each category's variable."""
-    return np.repeat(np.arange(len(variables)), np.diff(starts(variables)))
+    return np.repeat(np.arange(len(variables)), [len(variable.levels) for variable in variables])
 
 
 def place_respondents(codes: Codes, burt: Burt, standard: Floats) -> tuple[Floats, Floats]:
     """Principal coordinates, the mean of their categories' standard ones; squared distances."""
     count = burt.variables
-    centre = np.r_[burt.mass @ standard, -burt.mass.sum()]
+    centre = np.append(burt.mass @ standard, -burt.mass.sum())
     scores = np.zeros((len(burt.active) + 1, len(centre)))  # the last is for a new passive gap
-    scores[:-1][burt.active] = np.c_[standard, 1 / (count * burt.mass) - 2]
+    scores[:-1][burt.active] = np.column_stack([standard, 1 / (count * burt.mass) - 2])
     sums = score_sums(codes[:count], (scores - centre) / count)
     return sums[:, :-1], np.maximum(sums[:, -1], 0)
 
@@ -60,5 +60,5 @@ def place_categories(
     else:
         principal, distances = means, squared_distances(counts, burt.variables * sizes, burt.mass)
     return Projection(
-        _labels=labels, _principal=principal, _spread=columns._spread, _squared_distance=distances
+        _labels=labels, _principal=principal, _spread=columns._spread, _squares=distances
     )

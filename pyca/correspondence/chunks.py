@@ -80,7 +80,7 @@ def _count(chunk: Any, roles: Roles, columns: pd.Index, number: int) -> Counted:
         return None, len(frame)
     frame = frame if usable.all() else frame[usable]
     try:
-        _, tally = count_answers(frame, roles, respondent_weights(frame, roles))
+        _, tally = count_answers(frame, roles, respondent_weights(frame, roles), whole=False)
     except InputError as error:
         raise InputError(f"In chunk {number}: {error}") from None
     return tally, len(usable) - len(frame)

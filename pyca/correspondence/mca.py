@@ -18,6 +18,7 @@ from pyca.correspondence.answers import (
     Roles,
     assign_roles,
     category_labels,
+    require_categorical,
     respondent_weights,
     starts,
     usable_rows,
@@ -115,6 +116,8 @@ def mca(
         header, data = first_chunk(data)
         roles = assign_roles(header, supplementary, supplementary_numeric, weights, missing)
         tally, dropped = count_chunks(data, roles, header.columns)
+        if tally is not None:
+            require_categorical(tally.variables, tally.respondents)
     else:
         frame = as_frame(data, "data")
         roles = assign_roles(frame, supplementary, supplementary_numeric, weights, missing)
@@ -167,7 +170,7 @@ def _count_rows(
     weights = respondent_weights(frame, roles)
     if not analysed.all():
         frame, weights = frame[analysed], weights[analysed]
-    return count_answers(frame, roles, weights)
+    return count_answers(frame, roles, weights, whole=True)
 
 
 def _scaled(tally: Tally, scale: float) -> Tally:
@@ -193,11 +196,11 @@ def _category_points(axes: Axes, burt: Burt, labels: pd.Index) -> Points:
     standard = axes.vectors / np.sqrt(burt.mass)[:, None]
     spread = axes.values[: standard.shape[1]]
     return Points(
-        _labels=labels[np.flatnonzero(burt.active)],
+        _labels=labels if len(labels) == len(burt.mass) else labels[np.flatnonzero(burt.active)],
         _mass=burt.mass,
         _principal=standard * axis_signs(standard) * spread,
         _spread=spread,
-        _squared_distance=axes.inertia / burt.mass,
+        _squares=axes.inertia / burt.mass,
     )
 
 
@@ -219,7 +222,7 @@ def _respondent_points(
         _mass=mass,
         _principal=principal,
         _spread=spread,
-        _squared_distance=distances,
+        _squares=distances,
     )
 
 

@@ -110,7 +110,7 @@ class MultipleCorrespondence(Correspondence):
     def eta2(self) -> pd.DataFrame:
         variables = self._tally.variables
         between = np.add.reduceat(self._share[:, None] * self._means**2, starts(variables)[:-1])
-        return by_axis(np.minimum(between, 1), self._roles.active.append(self._roles.supplementary))
+        return by_axis(np.minimum(between, 1), pd.Index([variable.name for variable in variables]))
 
     @cached_property
     def correlations(self) -> pd.DataFrame:
@@ -154,7 +154,7 @@ class MultipleCorrespondence(Correspondence):
             _labels=frame.index,
             _principal=principal,
             _spread=self.rows._spread,
-            _squared_distance=distances,
+            _squares=distances,
         )
 
     def project_columns(self, new: Any) -> Projection:

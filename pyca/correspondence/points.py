@@ -1,6 +1,7 @@
 """Clouds of points on the principal axes. Their tables are labelled on first use."""
 
 import dataclasses
+from collections.abc import Callable
 from functools import cached_property
 from typing import Self
 
@@ -44,7 +45,7 @@ class Projection(Record):
     _labels: pd.Index
     _principal: Floats
     _spread: Floats
-    _squared_distance: Floats
+    _squares: Floats | Callable[[], Floats]  # the squared distances, or how to find them
 
     @cached_property
     def principal(self) -> pd.DataFrame:
@@ -83,6 +84,10 @@ class Projection(Record):
     def _repr_html_(self) -> str | None:
         html: str | None = self.table()._repr_html_()
         return html
+
+    @cached_property
+    def _squared_distance(self) -> Floats:
+        return self._squares() if callable(self._squares) else self._squares
 
     @property
     def _standard(self) -> Floats:

@@ -10,33 +10,37 @@ from pyca.core.parallel import blocks
 from pyca.correspondence.spectrum import leading_eigenpairs, noise_level, worth_truncating
 
 SPARSE_BLOCK = 2**13
+CELLS_IN_CACHE = 2**14
 
 
 class Decomposition(NamedTuple):
-    """Singular values above rounding error, vectors for the kept ones, and squared distances."""
+    """Singular values, their vectors as columns, and the sum of all squared residuals."""
 
-    values: Floats
     left: Floats
+    values: Floats
     right: Floats
-    row_distances: Floats
-    column_distances: Floats
+    inertia: float
 
 
 def decompose(
-    counts: Any, total: float, row_mass: Floats, column_mass: Floats, nf: int | None
+    counts: Any, total: float, row_root: Floats, column_root: Floats, nf: int | None
 ) -> Decomposition:
-    """Decompose (P - rc') / sqrt(rc'). The masses may be those of a larger table."""
-    short, long = sorted(counts.shape)
-    if counts.shape[0] < counts.shape[1]:
-        values, right, left, *distances = decompose(counts.T, total, column_mass, row_mass, nf)
-        return Decomposition(values, left, right, *distances[::-1])
+    """Decompose (P - rc') / sqrt(rc'), given the roots of the masses r and c.
+
+    The masses may be those of a larger table. Returns every value found that is not rounding
+    error, and the vectors of the first `nf`.
+    """
+    long, short = counts.shape
+    if long < short:
+        right, values, left, inertia = decompose(counts.T, total, column_root, row_root, nf)
+        return Decomposition(left, values, right, inertia)
     count = short if nf is None else min(nf, short)
-    require_memory(40 * long * count, f"Keeping {count:,} axes", "Lower nf.")
+    require_memory(40 * long * count, "Keeping so many axes", "Lower nf.")
     solve = _dense if isinstance(counts, np.ndarray) else _sparse
-    values, left, right, *distances = solve(counts, total, row_mass, column_mass, count)
+    left, values, right, inertia = solve(counts, total, row_root, column_root, count)
     rank = np.count_nonzero(values > noise_level(long))
-    kept = min(count, rank)
-    return Decomposition(np.minimum(values[:rank], 1), left[:, :kept], right[:, :kept], *distances)
+    kept, values = min(count, rank), np.minimum(values[:rank], 1.0)
+    return Decomposition(left[:, :kept], values, right[:, :kept], inertia if rank else 0.0)
 
 
 def squared_distances(counts: Any, totals: Floats, centre: Floats) -> Floats:
@@ -58,50 +62,50 @@ def squared_distances(counts: Any, totals: Floats, centre: Floats) -> Floats:
 
 
 def _dense(
-    counts: Floats, total: float, row_mass: Floats, column_mass: Floats, count: int
+    counts: Floats, total: float, row_root: Floats, column_root: Floats, count: int
 ) -> Decomposition:
-    residuals = counts / (total * row_mass)[:, None]
-    residuals -= column_mass
-    residuals *= np.sqrt(row_mass)[:, None]
-    residuals *= 1 / np.sqrt(column_mass)
-    row_inertia = np.einsum("ij,ij->i", residuals, residuals)
-    column_inertia = np.einsum("ij,ij->j", residuals, residuals)
-    distances = row_inertia / row_mass, column_inertia / column_mass
-    if worth_truncating(len(column_mass), count) and row_inertia.any():
+    residuals, step = np.empty_like(counts), 1 + CELLS_IN_CACHE // len(column_root)
+    for start in range(0, len(counts), step):
+        rows = slice(start, start + step)
+        expected = row_root[rows, None] * column_root
+        np.subtract(counts[rows] / (total * expected), expected, residuals[rows])
+    inertia = float((cells := residuals.ravel("K")).dot(cells))
+    if inertia and worth_truncating(len(column_root), count):
         gram = residuals.T @ residuals
         _, basis = leading_eigenpairs(gram.dot, len(gram), count)
-        return Decomposition(*_within(residuals @ basis, basis), *distances)
+        left, values, right = _within(residuals @ basis, basis)
+        # Squaring the matrix blurs axes that are far smaller than the first.
+        if not (values[values > noise_level(len(row_root))] < values[0] ** 2 / 100).any():
+            return Decomposition(left, values, right, inertia)
     left, values, right = np.linalg.svd(residuals, full_matrices=False)
-    return Decomposition(values, left, right.T, *distances)
+    return Decomposition(left, values, right.T, inertia)
 
 
 def _sparse(
-    counts: Any, total: float, row_mass: Floats, column_mass: Floats, count: int
+    counts: Any, total: float, row_root: Floats, column_root: Floats, count: int
 ) -> Decomposition:
-    row_totals, root_mass, transposed = total * row_mass, np.sqrt(column_mass), counts.T
+    row_mass, transposed = row_root**2, counts.T
+    row_totals = total * row_mass
 
     def centred_profiles_times(vector: Floats) -> Floats:
-        product: Floats = counts @ (vector / root_mass) / row_totals - root_mass @ vector
+        product: Floats = counts @ (vector / column_root) / row_totals - column_root @ vector
         return product
 
     def gram_times(vector: Floats) -> Floats:
         scores = centred_profiles_times(vector)
-        product: Floats = (
-            transposed @ scores / (total * root_mass) - (row_mass @ scores) * root_mass
-        )
-        return product
+        product: Floats = transposed @ scores / (total * column_root)
+        return product - (row_mass @ scores) * column_root
 
-    row_distances = squared_distances(counts, row_totals, column_mass)
-    column_distances = squared_distances(transposed, total * column_mass, row_mass)
-    if row_mass @ row_distances <= noise_level(len(row_mass)) ** 2:
-        basis = np.eye(len(column_mass), 1)  # an independent table has no leading direction
+    inertia = float(row_mass @ squared_distances(counts, row_totals, column_root**2))
+    if inertia <= noise_level(len(row_mass)) ** 2:
+        basis = np.eye(len(column_root), 1)  # an independent table has no leading direction
     else:
-        _, basis = leading_eigenpairs(gram_times, len(column_mass), count)
-    image = np.array([centred_profiles_times(vector) for vector in basis.T]) * np.sqrt(row_mass)
-    return Decomposition(*_within(image.T, basis), row_distances, column_distances)
+        _, basis = leading_eigenpairs(gram_times, len(column_root), count)
+    image = np.array([centred_profiles_times(vector) for vector in basis.T]) * row_root
+    return Decomposition(*_within(image.T, basis), inertia)
 
 
 def _within(image: Floats, basis: Floats) -> tuple[Floats, Floats, Floats]:
     """The SVD within a subspace, which restores the digits that squaring the matrix lost."""
     left, values, rotation = np.linalg.svd(image, full_matrices=False)
-    return values, left, basis @ rotation.T
+    return left, values, basis @ rotation.T

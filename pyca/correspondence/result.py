@@ -16,6 +16,7 @@ from pyca.correspondence.points import Points, Projection, per_axis
 
 if TYPE_CHECKING:
     from pyca.correspondence.bootstrap import Bootstrap
+    from pyca.correspondence.typology import Typology
 
 SUMMARY_AXES = 3
 
@@ -111,6 +112,12 @@ class Correspondence(Result):
         from pyca.correspondence.bootstrap import bootstrap
 
         return bootstrap(self, replicates, **options)
+
+    def typology(self, nb_clust: int | None = None, **options: Any) -> "Typology":
+        """Cluster the rows on the kept axes. The options are `pyca.typology`'s."""
+        from pyca.correspondence.typology import typology
+
+        return typology(self, nb_clust, **options)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         clouds = {

@@ -12,6 +12,7 @@ from pyca.core.inputs import as_frame, factor, numeric_matrix, row_weights
 
 DENSE_CELLS = 2**22
 """Factors with more pairs of levels than this are cross-tabulated into a sparse table."""
+_NUMBERS = {np.dtype(np.float64), np.dtype(np.int64), np.dtype(np.int32)}
 
 
 class Table(NamedTuple):
@@ -25,11 +26,11 @@ class Table(NamedTuple):
         return Table(self.counts.T, self.columns, self.rows)
 
     def row_totals(self) -> Floats:
-        totals: Floats = self.counts @ np.ones(len(self.columns))
+        totals: Floats = self.counts.dot(np.ones(self.counts.shape[1]))
         return totals
 
     def column_totals(self) -> Floats:
-        totals: Floats = np.ones(len(self.rows)) @ self.counts
+        totals: Floats = self.counts.T.dot(np.ones(self.counts.shape[0]))
         return totals
 
     def part(self, rows: Bools | None = None, columns: Bools | None = None) -> "Table":
@@ -42,7 +43,7 @@ class Table(NamedTuple):
         return table
 
 
-def is_sparse(data: Any) -> bool:
+def _is_sparse(data: Any) -> bool:
     """Whether this is a SciPy sparse matrix, or a DataFrame of sparse columns."""
     if isinstance(data, pd.DataFrame):
         return bool(data.size) and isinstance(data.dtypes.array[0], pd.SparseDtype)
@@ -51,7 +52,9 @@ def is_sparse(data: Any) -> bool:
 
 def read_counts(data: Any, name: str = "x") -> Table:
     """A table of counts from a frame, an array, a nested list or a sparse matrix."""
-    if is_sparse(data):
+    if (table := _plain_counts(data)) is not None:
+        return table
+    if _is_sparse(data):
         return _sparse_counts(data, name)
     if getattr(data, "ndim", 2) > 2:
         raise InputError(f"{name} has {data.ndim} dimensions; sum over all but two, or use mca.")
@@ -114,6 +117,19 @@ def chosen(names: Any, labels: pd.Index, argument: str) -> Bools:
             raise InputError(f"{argument} names {listed(absent)}, not among {listed(labels)}.")
         found = found | texts.isin(unknown)
     return found
+
+
+def _plain_counts(data: Any) -> Table | None:
+    """A sound array or frame of numbers. The general checks cost as much as a small analysis."""
+    if type(data) is np.ndarray and data.ndim == 2 and data.dtype in _NUMBERS:
+        values, (rows, columns) = data, map(pd.RangeIndex, data.shape)
+    elif type(data) is pd.DataFrame and _NUMBERS.issuperset(data.dtypes.to_numpy()):
+        values, rows, columns = data.to_numpy(), data.index, data.columns
+    else:
+        return None
+    counts = values.astype(float, order="C")
+    sound = counts.size and counts.min() >= 0 and counts.max() < np.inf
+    return Table(counts, rows, columns) if sound else None
 
 
 def _variable(values: Any, name: str) -> pd.Series:

@@ -15,6 +15,7 @@ from pyca.correspondence.answers import (
     encode,
     in_order,
     numeric_columns,
+    require_categorical,
     require_few_categories,
     starts,
 )
@@ -41,9 +42,13 @@ class Tally(NamedTuple):
     moments: Moments
 
 
-def count_answers(frame: pd.DataFrame, roles: Roles, weights: Floats) -> tuple[Answers, Tally]:
-    """Code and tally the rows of a frame."""
+def count_answers(
+    frame: pd.DataFrame, roles: Roles, weights: Floats, *, whole: bool
+) -> tuple[Answers, Tally]:
+    """Code and tally the rows of a frame, which is the `whole` of the data or a chunk."""
     answers = encode(frame, [*roles.active, *roles.supplementary], weights, roles.missing)
+    if whole:
+        require_categorical(answers.variables, len(frame))
     size = int(starts(answers.variables)[-1])
     upper = cross_tables(answers.codes, weights, size, len(answers.codes))
     burt = upper + upper.T

@@ -122,7 +122,10 @@ def _subset_distances_are_chi_square(trial: Trial) -> bool:
 
 
 def _agrees_without_empty_points(trial: Trial) -> bool:
-    ours = _corresp(**trial.inputs, drop_empty=True).singular_values
+    inputs = dict(trial.inputs)
+    rows, columns = (inputs.pop(name, None) or [] for name in CLOUDS[2:])
+    active = inputs.pop("x").drop(index=rows, columns=columns)
+    ours = _corresp(active, **inputs, drop_empty=True).singular_values
     theirs = np.atleast_1d(trial.r["singular_values"])[: trial.inputs["nf"]]
     return len(ours) == len(theirs) and np.allclose(ours, theirs, rtol=0, atol=1e-12)
 
@@ -261,7 +264,7 @@ COMPARISONS = [
             _noise_axes("independent"),
             KnownDifference(
                 name="negative cells",
-                reason="MASS analyses a table with negative cells, with a warning. pyca refuses it.",
+                reason="MASS analyses a table with negative cells, with a warning. pyca refuses.",
                 evidence="The input has a negative cell, so its rows are not profiles.",
                 case="negative",
                 applies=lambda trial: "negative" in (trial.python_error or ""),
@@ -311,7 +314,8 @@ COMPARISONS = [
             KnownDifference(
                 name="supplementary distances in a subset",
                 reason="ca places a supplementary point by its profile in the whole table, but "
-                "measures its distance by its profile within the subset. pyca uses the first for both.",
+                "measures its distance by its profile within the subset. pyca uses the first "
+                "for both.",
                 evidence="The distance and cos2 equal the chi-square formula on the whole profile.",
                 case="both",
                 applies=lambda t: t.inputs.get("subset_rows") or t.inputs.get("subset_columns"),

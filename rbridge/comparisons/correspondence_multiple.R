@@ -76,12 +76,17 @@ factominer_mca <- function(data, nf = 2, missing = "error", weights = NULL, pass
   rows$contributions <- by_axis(fit$ind$contrib / 100, rownames(known), axes)
   columns <- cloud(by_axis(fit$var$coord, shaping, axes), spread, away[shaping], share[shaping] / length(active))
   columns$contributions <- by_axis(fit$var$contrib / 100, shaping, axes)
-  placed <- by_axis(fit$quali.sup$coord, every, axes)
+  columns$cos2 <- by_axis(fit$var$cos2, shaping, axes) + 0 * columns$cos2
   other <- setdiff(every, shaping)
+  if (length(other)) {
+    part <- function(values) by_axis(values, every, axes)[other, , drop = FALSE]
+    placed <- cloud(part(fit$quali.sup$coord), spread, away[other])
+    placed$cos2 <- part(fit$quali.sup$cos2) + 0 * placed$cos2
+  }
   c(inertias(spread, sum(columns$inertia)), list(
     n = nrow(known), dropped = sum(!complete), rows = rows, columns = columns,
     supplementary_rows = if (any(extra)) respondents(fit$ind.sup, rownames(data)[extra]),
-    supplementary_columns = if (length(other)) cloud(placed[other, , drop = FALSE], spread, away[other]),
+    supplementary_columns = if (length(other)) placed,
     share = share, count = share * nrow(known), rare = share < 0.05 & every %in% shaping,
     v_tests = by_axis(fit$quali.sup$v.test, every, axes) * ifelse(away > 0, 1, NA),
     eta2 = by_axis(fit$quali.sup$eta2, names(known), axes),
@@ -90,7 +95,8 @@ factominer_mca <- function(data, nf = 2, missing = "error", weights = NULL, pass
 }
 
 factominer_dimdesc <- function(data, weights, supplementary, supplementary_numeric) {
-  factors <- labelled(data[setdiff(names(data), c(weights, supplementary_numeric))])
+  active <- setdiff(names(data), c(weights, supplementary, supplementary_numeric))
+  factors <- labelled(data[c(active, supplementary)])
   fit <- FactoMineR::MCA(
     cbind(factors, data[supplementary_numeric]), ncp = 2, graph = FALSE,
     row.w = data[[weights]] / mean(data[[weights]]),

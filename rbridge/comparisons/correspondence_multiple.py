@@ -168,6 +168,7 @@ def _survey_options(draw: st.DrawFn) -> Inputs:
 def _described_surveys(draw: st.DrawFn) -> Inputs:
     data = draw(surveys(min_rows=14, max_rows=40))
     data = _with_numbers(draw, data.assign(group=pd.Categorical(np.arange(len(data)) % 3)))
+    data = data if draw(st.booleans()) else data.assign(weight=1.0)
     roles = {"weights": "weight", "supplementary": ["group"], "supplementary_numeric": ["income"]}
     return {"data": data, **roles}
 
@@ -212,15 +213,13 @@ def _factominer_cases() -> dict[str, Inputs]:
 def _described_cases() -> dict[str, Inputs]:
     data = _survey().assign(weight=1.0, income=np.arange(29.0) ** 2)
     roles = {"weights": "weight", "supplementary": ["age"], "supplementary_numeric": ["income"]}
-    separated = data[["age", "risk", "income"]].assign(weight=1 + np.arange(29) % 3)
-    separated = separated.assign(first=data["today"] == 1, again=data["today"] == 1)
+    side = np.where(np.arange(20) % 3, "b", "a")
+    separated = pd.DataFrame({"first": side, "again": side, "age": np.arange(20) % 2})
+    separated = separated.join(data[["weight", "income"]])
     return {
         "survey29": {"data": data, **roles},
         "weighted": {"data": data.assign(weight=1.0 + np.arange(29) % 4), **roles},
-        "separated": {
-            "data": separated.drop(columns="risk").astype({"first": str, "again": str}),
-            **roles,
-        },
+        "separated": {"data": separated, **roles},
     }
 
 
@@ -343,7 +342,7 @@ COMPARISONS = [
         known_differences=[
             KnownDifference(
                 name="dimdesc ignores an MCA's weights",
-                reason="It describes weighted axes by unweighted statistics. pyca uses the weights.",
+                reason="It describes weighted axes by unweighted statistics; pyca weights them.",
                 evidence="eta2 is the weighted variance of the category means over that of the "
                 "respondents. Every other field is compared with dimdesc given the weights.",
                 case="weighted",

@@ -26,8 +26,8 @@ def run() -> Example:
     ]
     return Example(
         title="Eye and hair colour",
-        text="Fisher's table of 5,387 people in Caithness. The first axis runs from fair to dark in "
-        "both eyes and hair, and the second sets the medium shades against the extremes.",
+        text="Fisher's table of 5,387 people in Caithness. The first axis runs from fair to dark "
+        "in both eyes and hair, and the second sets the medium shades against the extremes.",
         rows=rows,
         plots={"Rows and columns": fit.plot("map"), "Shares of inertia": fit.plot("scree")},
         tables={"Counts": table},

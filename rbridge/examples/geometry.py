@@ -21,10 +21,10 @@ def run() -> Example:
 
     rows = [
         Row(
-            "squared distance, blue to light",
+            "chi-square distance, blue to light",
             "0.1294",
-            r_geometry["row_distances"].loc["blue", "light"] ** 2,
-            fit.row_distances().loc["blue", "light"] ** 2,
+            r_geometry["row_distances"].loc["blue", "light"],
+            fit.row_distances().loc["blue", "light"],
         ),
         Row(
             "n x mean squared distance from the centre",
@@ -65,9 +65,9 @@ def run() -> Example:
     assert held_out.supplementary_rows is not None
     return Example(
         title="The geometry of correspondence analysis",
-        text="A row divided by its total is a profile: a point with a mass, at the weighted mean of "
-        "the corners of a simplex. Distances weight each column by 1 / its mass (the printed "
-        "1 / root of the mass is a misprint), and the inertia is the mean squared distance from the "
+        text="A row divided by its total is a profile: a point with a mass, at the weighted mean "
+        "of the corners of a simplex. Squared distances weight each column by 1 / its mass (the "
+        "printed 1 / root of the mass is a misprint). Inertia is their weighted mean from the "
         "average profile. The SVD finds the axes that hold most of it. A supplementary point has a "
         "place and a cos2 on them, but no contribution.",
         rows=rows,
