@@ -51,6 +51,8 @@ from .correspondence.points import Projection as Projection
 from .correspondence.result import Correspondence as Correspondence
 from .correspondence.typology import Typology as Typology
 from .correspondence.typology import typology as typology
+from .correspondence.typology_description import GroupDescription as GroupDescription
+from .correspondence.typology_description import catdes as catdes
 from .io.reading import read_chunks as read_chunks
 from .io.reading import read_table as read_table
 from .io.report import write_report as write_report
