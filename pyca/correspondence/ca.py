@@ -342,7 +342,7 @@ def _project(new: Table, opposite: Points, subset: Bools | None, side: str) -> P
 
 def _profiles(table: Table, rows: Bools | None, columns: Bools | None) -> pd.DataFrame:
     totals, part = table.part(rows).row_totals(), table.part(rows, columns)
-    _require_room(*part.counts.shape, "The table of profiles")
+    _require_room(len(part.rows), len(part.columns), "The table of profiles")
     counts = part.counts if isinstance(part.counts, np.ndarray) else part.counts.toarray()
     return pd.DataFrame(counts / totals[:, None], part.rows, part.columns)
 

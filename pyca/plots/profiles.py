@@ -90,14 +90,15 @@ def draw_ternary(
     places, centre = profiles.to_numpy() @ corners, average @ corners
     few = len(places) <= MOST_LABELS
     ax.scatter(
-        *places.T,
-        28 if few else 10,
-        canvas.colour(0),
+        places[:, 0],
+        places[:, 1],
+        s=28 if few else 10,
+        c=canvas.colour(0),
         alpha=1 if few else 0.4,
         zorder=3,
         linewidths=0,
     )
-    ax.scatter(*centre, 70, "black", marker="+", linewidths=1.2, zorder=4)
+    ax.scatter(centre[0], centre[1], 70, "black", marker="+", linewidths=1.2, zorder=4)
     named = np.argsort(-points.inertia.to_numpy(), kind="stable")[:MOST_LABELS]
     texts, colours = (
         [*profiles.index[named], "Average"],
@@ -116,8 +117,17 @@ def draw_ternary(
 
 
 def _tick(ax: Axes, text: str, place: Floats, direction: Floats) -> None:
-    offset, style = tuple(13 * direction), {"ha": "center", "va": "center", "fontsize": 7}
-    ax.annotate(text, tuple(place), offset, textcoords="offset points", color="#707070", **style)
+    offset = tuple(13 * direction)
+    ax.annotate(
+        text,
+        tuple(place),
+        offset,
+        textcoords="offset points",
+        color="#707070",
+        ha="center",
+        va="center",
+        fontsize=7,
+    )
 
 
 def _profiles(fit: SimpleCorrespondence, show: Side) -> tuple[pd.DataFrame, Floats]:

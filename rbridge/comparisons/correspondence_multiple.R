@@ -94,6 +94,13 @@ factominer_mca <- function(data, nf = 2, missing = "error", weights = NULL, pass
   ))
 }
 
+# dimdesc stops where a category's squared correlation with the axis rounds to above 1.
+dimdesc_past_rounding <- function(fit) {
+  mended <- list2env(list(sqrt = function(x) base::sqrt(abs(x))), parent = asNamespace("FactoMineR"))
+  mended$condes <- `environment<-`(FactoMineR::condes, mended)
+  `environment<-`(FactoMineR::dimdesc, mended)(fit, axes = 1, proba = 1)[[1]]
+}
+
 factominer_dimdesc <- function(data, weights, supplementary, supplementary_numeric) {
   active <- setdiff(names(data), c(weights, supplementary, supplementary_numeric))
   factors <- labelled(data[c(active, supplementary)])
@@ -102,10 +109,10 @@ factominer_dimdesc <- function(data, weights, supplementary, supplementary_numer
     row.w = data[[weights]] / mean(data[[weights]]),
     quali.sup = match(supplementary, names(factors)), quanti.sup = length(factors) + 1
   )
-  unweighted <- FactoMineR::dimdesc(fit, axes = 1, proba = 1)[[1]]
+  unweighted <- dimdesc_past_rounding(fit)
   # dimdesc looks for the weights under a name that MCA does not give them.
   fit$call$row.w.init <- fit$call$row.w
-  found <- FactoMineR::dimdesc(fit, axes = 1, proba = 1)[[1]]
+  found <- dimdesc_past_rounding(fit)
   levels <- unlist(lapply(names(factors), function(name) paste0(name, "=", levels(factors[[name]]))))
   column <- function(table, rows, at, labels = rows) matrix(table[rows, at], dimnames = list(labels, NULL))
   list(

@@ -82,7 +82,8 @@ def _solves_the_indicator_matrix(trial: Trial) -> bool:
 
 def _adjusted_shares(trial: Trial) -> pd.DataFrame:
     """Each category's squared adjusted coordinates, over its inertia between variables."""
-    fit, indicator = pyca.mca(**{**trial.inputs, "nf": None}), _indicator(trial.inputs)
+    every_axis: Inputs = {**trial.inputs, "nf": None}
+    fit, indicator = pyca.mca(**every_axis), _indicator(trial.inputs)
     share, labels = indicator.mean(), fit.columns.mass.index
     count, variable = round(share.sum()), fit.categories["variable"][labels].to_numpy()
     ratios = (indicator.T @ indicator / len(indicator) / np.outer(share, share)).loc[labels, labels]
@@ -225,7 +226,7 @@ def _described_cases() -> dict[str, Inputs]:
 
 def _mjca_cases() -> dict[str, Inputs]:
     survey = {"data": _survey(), "nf": 2}
-    tied = pd.DataFrame({"q1": list("cbaccccbcb"), "q2": list("zyxzzzzyzy")})
+    tied = pd.DataFrame({"q1": list("abbcccddddeeeeeff"), "q2": list("zxxvvvyyyyuuuuuww")})
     return {
         **{method: {**survey, "method": method} for method in ("burt", "adjusted", "joint")},
         "small": {"data": _SMALL, "nf": 2, "method": "adjusted"},
@@ -349,18 +350,6 @@ COMPARISONS = [
                 applies=lambda trial: trial.inputs["data"]["weight"].nunique() > 1,
                 check=_eta2_is_weighted,
                 fields=["R2"],
-            ),
-            KnownDifference(
-                name="an axis that is one category",
-                reason="Where a category's correlation with the axis rounds to above 1, dimdesc "
-                "stops with an error. pyca gives it a p-value of 0.",
-                evidence="A variable accounts for all of the axis, and eta2 is as defined.",
-                case="separated",
-                applies=lambda trial: (
-                    "TRUE/FALSE needed" in (trial.r_error or "")
-                    and trial.result["eta2"].max().item() > 1 - 1e-12
-                ),
-                check=_eta2_is_weighted,
             ),
         ],
         python_name="pyca.MultipleCorrespondence.describe",
