@@ -147,6 +147,8 @@ class MStep:
         self.covariances = CovarianceStep(model, groups, d, sample.control, sample.leeway)
         self.prior = sample.prior and PriorRows(sample.prior, sample.columns, model, groups, lone)
         self.least_count = math.sqrt(sample.control.eps)
+        if lone and model == "EEE":  # mclust asks for more than one row, or one under a prior
+            self.least_count = math.nextafter(1, 0) if sample.prior else 1.0
         # In mclust, only these models also fail when the noise is empty.
         self.checked = groups + (model in WITHOUT_PRIOR)
         self.shares_axes = model in ("EVE", "VVE")

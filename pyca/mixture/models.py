@@ -100,4 +100,4 @@ class Unfit(Exception):
 
 
 SINGULAR = "singular covariance"
-VANISHED = "a component is empty"
+VANISHED = "a component is too small"

@@ -11,6 +11,9 @@ from pyca.mixture.models import SINGULAR, WITHOUT_PRIOR, Control, Statistics, Un
 
 _WORK_BETWEEN_INTERRUPTS = 10**7
 _HEADROOM = 1e4
+# VEE needs a Cholesky factor of each scatter, which mclust's rounding destroys at about this
+# eigenvalue of its correlations.
+_FACTORISABLE = 5e-17
 
 
 class Leeway(NamedTuple):
@@ -102,7 +105,9 @@ class CovarianceStep:
                 raise Unfit(SINGULAR)
 
     def _proportional(self, counts: Floats, scatter: Floats) -> None:
-        if not covariance.least_pivot(scatter) > 0:
+        lengths = np.sqrt(np.square(scatter).sum(axis=1, keepdims=True))
+        axes.principal_axes(scatter / np.maximum(lengths, 1e-300), self.spread, self.own_axes)
+        if not self.spread.min() > _FACTORISABLE:
             raise Unfit(SINGULAR)
         common, objective, done = np.empty(self.axes.shape), math.inf, False
         self.scale.fill(1)

@@ -70,7 +70,7 @@ def test_units_do_not_decide_which_fits_are_singular(fit, unit):
     assert_allclose(
         scaled.bic_table.loc[2].drop(["EVE", "VVE"]), expected.drop(["EVE", "VVE"]), atol=0.5
     )
-    assert pyca.adjusted_rand_index(scaled.classification, fit.classification) > 0.5
+    assert pyca.adjusted_rand_index(scaled.classification, fit.classification) == 1
 
 
 def test_columns_in_very_different_units():
