@@ -185,7 +185,7 @@ def _rows(edges: Any, columns: tuple[str, ...], where: str) -> list[tuple[Any, .
             edges = edges.iloc[:, [names.index(column) for column in columns]]
         edges = edges.itertuples(index=False, name=None)
     if not isinstance(edges, Iterable) or isinstance(edges, Mapping) or hasattr(edges, "edges"):
-        raise InputError(f"{where} must be {shape}; got a {type(edges).__name__}.")
+        raise InputError(f"{where} must be {shape}; got {type(edges).__name__}.")
     rows = list(edges)
     for position, row in enumerate(rows):
         if not _is_row(row) or len(row) != len(columns):

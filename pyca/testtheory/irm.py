@@ -70,10 +70,12 @@ class IRM(Biclustering):
 
     def sections(self) -> Sequence[Section]:
         students, items = self.responses.codes.shape
+        classes = "1 class" if self.n_class == 1 else f"{self.n_class} classes"
+        fields = "1 field" if self.n_field == 1 else f"{self.n_field} fields"
         ending = "the fields settled" if self.converged else "maxiter was reached"
         return [
-            f"Infinite relational model: {students:,} students in {self.n_class} classes, "
-            f"{items:,} {self.responses.response_type} items in {self.n_field} fields",
+            f"Infinite relational model: {students:,} students in {classes}, "
+            f"{items:,} {self.responses.response_type} items in {fields}",
             f"Sampled with seed {self.seed} for {self.sweeps} sweeps, until {ending}.",
             *super().sections()[2:],
         ]

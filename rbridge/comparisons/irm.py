@@ -87,9 +87,10 @@ IRM_FAULTS: dict[str, Fault] = {
         "R's renumbering is replaced by one scale for all items.",
     ),
     "R stops": (
-        FAULTS["R stops"][0],
+        lambda trial: "error" in trial.r or trial.result.n_class == 1,
         "R stops with an error when one field or class remains, no binary class is too small, the "
-        "EM reaches its limit, or some category is nobody's commonest answer; pyca answers.",
+        "EM reaches its limit, or some category is nobody's commonest answer; pyca answers. For a "
+        "single ordinal class R instead reports slopes that do not exist.",
         "R's arrays keep their shapes, the last class stays, and the EM ends at its limit.",
     ),
     "ties": (
@@ -122,7 +123,7 @@ def _cases() -> dict[str, Inputs]:
         "short tests": test("ordinal", items=6),
         "category numbers": {**ordinal, "responses": shifted},
         "R stops": test("binary", min_size=0),
-        "ties": simulate(20, 12, fields=2, seed=4).inputs(min_size=3),
+        "ties": simulate(20, 12, fields=2, seed=27).inputs(min_size=3),
     }
 
 

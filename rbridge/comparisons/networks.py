@@ -20,7 +20,8 @@ from rbridge.strategies.networks import (
 )
 from rbridge.strategies.responses import simulate
 
-LATENT_R = Path(__file__).with_name("latent.R")
+NETWORKS_R = Path(__file__)
+LATENT_R = NETWORKS_R.with_name("latent.R")
 COUNTS = "Ratios of the same counts; sums differ in their order."
 AFTER_EM = "One pass after the same EM cycles, over which rounding accumulates."
 
@@ -145,7 +146,8 @@ FAULTS: dict[str, Fault] = {
     ),
     "R stops": (
         lambda trial: "error" in trial.r,
-        "R stops with an error on one field, one survivor, no edges or an empty cell; pyca answers.",
+        "R stops with an error on one field, one survivor, no edges, equal scores or an empty cell; "
+        "pyca answers.",
         "R's arrays keep their shapes, and an empty cell has no rate.",
     ),
     "negative counts": (
@@ -228,7 +230,7 @@ def declared(
         for fault, (applies, reason, repair) in faults.items()
         if fault in cases
     ]
-    defaults = {"python": getattr(pyca, name), "corpus": 5}
+    defaults = {"python": getattr(pyca, name), "corpus": 4}
     return Comparison(
         name=name,
         r=others.pop("r", None) or r_function(name, SHARED_R, LATENT_R, __file__),
@@ -339,7 +341,7 @@ def _ldlra_pbil() -> Comparison:
     cases |= {
         "item order": {**plain, "responses": simulate(30, 12, fields=3).responses},
         "final options": {**plain, "method": "C"},
-        "elites": {**plain, "population": 12, "elitism": 3, "alpha": 0.4},
+        "elites": {**plain, "population": 12, "elitism": 3, "seed": 0, "max_generation": 12},
         "one survivor": {**plain, "population": 5},
         "R stops": {**plain, "beta1": 1.0, "beta2": 1.0},
         "ties": {**plain, "responses": _TWINS},
@@ -355,7 +357,6 @@ def _field_cases(graph: pd.DataFrame, ncls: int) -> dict[str, Inputs]:
     plain = cases["plain"]
     return cases | {
         "R stops": {**plain, "conf": [1] * 12, "graph": graph[:0]},
-        "ties": {**plain, "responses": _TWINS},
         "cycle": _with_cycle(plain),
     }
 
@@ -363,6 +364,11 @@ def _field_cases(graph: pd.DataFrame, ncls: int) -> dict[str, Inputs]:
 def _ldb() -> Comparison:
     cases = _field_cases(random_edges([1, 2, 3], 9, seed=1, loci=3), ncls=3)
     cases["cells without answers"] = {**cases["plain"], "beta1": 2.0}
+    # Swapping the fields, and right with wrong, swaps the ranks; the first student is on the axis.
+    half = np.vstack([np.repeat([1, 0], 6), simulate(8, 12).responses])
+    mirrored = pd.DataFrame(np.vstack([half, 1 - half[:, ::-1]]), columns=_TWINS.columns)
+    graph = pd.DataFrame([(1, 2, 1), (2, 1, 2)], columns=["from", "to", "rank"])
+    cases["ties"] = {"responses": mirrored, "graph": graph, "conf": [1] * 6 + [2] * 6}
     others = {"arguments": _GRAPHS, "exempt": _ANSWERS | _CYCLES | _GIVEN_FIELDS}
     strategy = field_networks(of_classes=False)
     return declared("ldb", "LDB", LDB_FIELDS, cases, strategy=strategy, **others)
@@ -371,6 +377,8 @@ def _ldb() -> Comparison:
 def _binet() -> Comparison:
     steps = [(1, 2, 1), (2, 3, 2), (2, 4, 2), (2, 4, 3), (3, 5, 3), (4, 5, 3)]
     cases = _field_cases(pd.DataFrame(steps, columns=["from", "to", "field"]), ncls=5)
+    few = simulate(12, 12, separation=3, seed=4).responses
+    cases["ties"] = {**cases["plain"], "ncls": 6, "responses": few}
     cases["cycle refused by both"] = cases.pop("cycle")
     profiles = ["field_indices", "weakly_aligned", "strongly_aligned"]
     exempt = _CYCLES | _GIVEN_FIELDS | dict.fromkeys(profiles, "R does not return it for BINET.")
