@@ -67,8 +67,10 @@ def mca(
         category or, if it is numeric, count as its mean.
     passive : list of str, optional
         Categories, such as "age:3", that must not shape the axes (specific MCA).
-    supplementary, supplementary_numeric : list of str, optional
-        Categorical and numeric columns that describe the axes without shaping them.
+    supplementary : list of str, optional
+        Categorical columns that describe the axes without shaping them.
+    supplementary_numeric : list of str, optional
+        Numeric columns to correlate with the axes.
     supplementary_rows : list of labels, optional
         Respondents to place on the axes without letting them shape the axes.
     maxit : int
@@ -133,6 +135,8 @@ def mca(
         raise InputError(f"The data have {left} to analyse{cause}; at least 2 are needed.")
 
     scale = tally.respondents / tally.burt.diagonal()[: len(tally.variables[0].levels)].sum()
+    if not 0 < scale < np.inf:
+        raise InputError("The sum of the weights is beyond what a float can hold; rescale them.")
     tally, labels = _scaled(tally, scale), category_labels(tally.variables)
     answers = answers and answers._replace(weights=answers.weights * scale)
     require_weight(labels, tally.burt.diagonal())

@@ -160,6 +160,12 @@ def test_projection_matches_by_name(caith):
         fit.project_rows(caith * 0)
 
 
+def test_reordered_positions_are_labels(caith):
+    table = pd.DataFrame(caith.to_numpy())
+    fit = pyca.corresp(table)
+    assert_allclose(fit.project_columns(table[::-1]).principal, fit.columns.principal)
+
+
 def test_results_pickle_print_and_export(caith):
     fit = pickle.loads(pickle.dumps(pyca.corresp(caith, supplementary_rows="blue")))
     assert json.loads(json.dumps(fit.to_dict(), allow_nan=False))["n"] == 5387 - 718

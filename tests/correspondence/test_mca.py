@@ -115,6 +115,7 @@ def test_constant_answers_give_no_axes(method):
         (D, {"supplementary_numeric": ["q1"]}, "'q1' of data is not numeric"),
         (D, {"weights": [1, 2]}, "2 values for 8 rows"),
         (D, {"weights": [1] * 6 + [0, 0]}, "weight zero chose 'q1:c'"),
+        (D, {"weights": [1e308] * 8}, "rescale them"),
         (D.assign(w=-1), {"weights": "w"}, "negative"),
         ([D, D[["q1", "q2"]]], {}, "Chunks 1 and 2 differ in their columns: 'q3'"),
         ([D, GAP], {}, "In chunk 2: Column 'q2'"),
