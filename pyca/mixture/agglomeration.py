@@ -106,7 +106,9 @@ def agglomerate(values: Floats, model_name: Criterion, use: Transform) -> Ints:
     numbers[merging.TERM] = np.log(alpha or 1)
     links = np.array([np.arange(n), np.arange(n), np.full(n, merging.UNKNOWN)])
     shape = (n, d, d) if model_name == "VVV" and n > d else (0, 0, d)
-    require_memory(8 * np.prod(shape), f"Merging {n:,} rows of {d:,} columns", "Use fewer columns.")
+    require_memory(
+        8 * shape[0] * d * d, f"Merging {n:,} rows of {d:,} columns", "Use fewer columns."
+    )
     roots, pairs, done = np.zeros(shape), np.empty((n - 1, 2), np.int64), 0
     searches = 1 + _WORK_BETWEEN_INTERRUPTS // (n * (d + 10) + shape[1] ** 3)
     while done < n - 1:
@@ -129,7 +131,7 @@ def _transformed(values: Floats, use: Transform) -> Floats:
     if use == "VARS" or not varies.any():
         return values
     # Extended precision, as in R: the last bit can decide between merges that tie.
-    x = values - values.mean(axis=0, dtype=np.longdouble).astype(float)
+    x: Floats = values - values.mean(axis=0, dtype=np.longdouble).astype(float)
     if use in ("STD", "PCR", "SVD"):
         x = x[:, varies]
         x /= np.sqrt((x * x).sum(axis=0, dtype=np.longdouble).astype(float) / (len(x) - 1))

@@ -69,7 +69,7 @@ class BootstrapLRT(Result):
             f"Model {self.model_name}, {len(self.boot):,} replications, seed {self.seed}",
             ("Tests", tests.set_axis(["LRTS", "bootstrap p-value"], axis=1)),
             f"At level {self.level:g}, {verdict}.",
-            *[f"{self.redrawn:,} singular replicates were drawn again."] * (self.redrawn > 0),
+            f"Singular replicates drawn again: {self.redrawn:,}",
         ]
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -127,13 +127,14 @@ def mclust_bootstrap_lrt(
     from pyca.mixture.search import Search, starting_subset
 
     matrix, stream = inputs.observations(data), RandomStream(seed, sample_kind=sample_kind)
-    [model] = inputs.candidate_models([model_name], *matrix.values.shape, has_prior=False)
+    n, d = matrix.values.shape
+    [model] = inputs.candidate_models([model_name], n, d, has_prior=False)
     if not is_diagonal(model):
         inputs.require_independent(matrix)
     nboot, level = whole_number("nboot", nboot), real_number("level", level, 0, 1, strict=True)
     last = 8 if max_g is None else whole_number("max_g", max_g)
     sample = Sample.of(matrix.values, Control())
-    search = Search(sample, starting_subset(len(matrix.rows), stream))
+    search = Search(sample, starting_subset(n, stream))
 
     def fitted(groups: int) -> "tuple[str, Fit]":
         fit, name = search.run([groups], [model], 1)[groups, model], search.alias(groups, model)[1]

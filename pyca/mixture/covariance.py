@@ -199,14 +199,23 @@ def share_matrix(
 
 
 @kernel
-def compose(scale: Floats, shape: Floats, axes: Floats, floors: Floats, roots: Floats) -> bool:
-    """Fill zeroed `roots`, unless a volume, shape or variance is down to its floor."""
+def compose(
+    scale: Floats,
+    shape: Floats,
+    axes: Floats,
+    least_scale: float,
+    least_shape: float,
+    least_variance: float,
+    roots: Floats,
+) -> bool:
+    """Fill zeroed `roots`, unless a volume, shape or variance is down to its least."""
     groups, rows, d = roots.shape
     row = np.empty(d)
     for k in range(groups):
         for a in range(d):
             variance = scale[k] * shape[k, a]
-            if not (scale[k] > floors[0] and shape[k, a] > floors[1] and variance > floors[2]):
+            sound = scale[k] > least_scale and shape[k, a] > least_shape
+            if not (sound and variance > least_variance):
                 return False
             deviation = math.sqrt(variance)
             if rows == 1:

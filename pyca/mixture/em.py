@@ -143,7 +143,7 @@ class MStep:
     """Parameters from statistics, for one run of EM or for a `lone` step."""
 
     def __init__(self, sample: Sample, model: str, groups: int, lone: bool = False) -> None:
-        d, self.n = sample.columns.shape
+        d, self.n = len(sample.columns), np.array(sample.columns.shape[1], float)
         self.covariances = CovarianceStep(model, groups, d, sample.control, sample.leeway)
         self.prior = sample.prior and PriorRows(sample.prior, sample.columns, model, groups, lone)
         self.least_count = math.sqrt(sample.control.eps)
@@ -157,9 +157,10 @@ class MStep:
         if not min(statistics.counts.tolist()[: self.checked]) > self.least_count:
             raise Unfit(VANISHED)
         statistics, extra = self.prior.added_to(statistics) if self.prior else (statistics, 0.0)
-        roots = self.covariances(statistics, extra)
-        axes = self.covariances.axes[0].copy() if self.shares_axes else None
-        return Parameters(statistics.counts / self.n, statistics.means, roots, axes)
+        counts, means, scatter = statistics
+        roots = self.covariances(counts, scatter, extra)
+        axes = self.covariances.shared_axes[0].copy() if self.shares_axes else None
+        return Parameters(counts / self.n, means, roots, axes)
 
 
 def e_step(
@@ -171,12 +172,17 @@ def e_step(
     log_density: Floats = _NO_DENSITY,
 ) -> tuple[float, float, Floats]:
     """The log-likelihood, the sum of the top log memberships, and moments of the given shape."""
+    pro, means, roots, _ = parameters
 
-    def part(rows: tuple[int, int]) -> tuple[float, float, Floats]:
+    def part(start: int, stop: int) -> "tuple[float, float, Floats]":
         moments = np.zeros(moments_shape)
-        return *sweep(columns, *rows, *parameters[:3], log_noise, moments, z, log_density), moments
+        loglik, certainty = sweep(
+            columns, start, stop, pro, means, roots, log_noise, moments, z, log_density
+        )
+        return loglik, certainty, moments
 
     if (n := columns.shape[1]) <= ROWS_A_TASK:
-        return part((0, n))
-    logliks, certainties, moments = zip(*thread_map(part, blocks(n, ROWS_A_TASK)), strict=True)
+        return part(0, n)
+    parts = thread_map(lambda rows: part(*rows), blocks(n, ROWS_A_TASK))
+    logliks, certainties, moments = zip(*parts, strict=True)
     return sum(logliks), sum(certainties), np.sum(moments, axis=0)

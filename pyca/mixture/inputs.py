@@ -50,7 +50,7 @@ def require_independent(matrix: Matrix) -> None:
     if n <= d:
         return
     centred = matrix.values - matrix.values.mean(axis=0)
-    root = np.linalg.qr(centred / np.linalg.norm(centred, axis=0), "r")
+    root = np.asarray(np.linalg.qr(centred / np.linalg.norm(centred, axis=0), "r"))
     if (dependent := np.abs(root.diagonal()) < _COLLINEAR).any():
         at = dependent.argmax()
         weights = np.abs(np.linalg.solve(root[:at, :at], root[:at, at]))

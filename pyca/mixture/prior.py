@@ -36,7 +36,11 @@ class PriorRows:
             root = np.full((1, d), np.sqrt(variances.mean() / (d if spherical else 1)))
         elif scale is None:
             gaps = (columns - columns.mean(axis=1, keepdims=True)).T * np.sqrt(share / (n - 1))
-            root = np.linalg.qr(gaps, "r") if n > d else np.diag(np.linalg.norm(gaps, axis=0))
+            root = (
+                np.diag(np.linalg.norm(gaps, axis=0))
+                if n <= d
+                else np.asarray(np.linalg.qr(gaps, "r"))
+            )
             root *= np.copysign(1, root.diagonal())[:, None]
         else:
             root = np.linalg.cholesky(scale, upper=True)

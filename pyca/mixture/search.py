@@ -21,7 +21,7 @@ Cell: TypeAlias = tuple[int, str]
 
 _SUBSET_ROWS = 2000
 _NOT_REFRESHED = ("VEE", "EVE", "VVE", "VEV")
-_VALUES_FOR_THREADS = 2000
+_VALUES_FOR_THREADS = 5000
 
 
 @dataclass
@@ -141,7 +141,9 @@ def quantile_classes(x: Floats, groups: int) -> Ints:
     ordered = np.sort(x)
     if groups == 1 or ordered[0] == ordered[-1]:
         return np.zeros(len(x), np.int64)
-    steps, cuts = groups, ordered[:0]
+    # Few distinct values need several cuts in each gap between them, and so a fine grid.
+    gaps = int(np.count_nonzero(np.diff(ordered)))
+    steps, cuts = max(groups, (groups // gaps - 2) * (len(x) - 1)), ordered[:0]
     while len(cuts) <= groups:
         if steps > groups * len(x):
             raise Unfit("too few distinct values")

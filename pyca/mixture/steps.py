@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pyca.core.arrays import Floats
-from pyca.mixture import axes, covariance
-from pyca.mixture.models import SINGULAR, WITHOUT_PRIOR, Control, Statistics, Unfit, letters
+from pyca.mixture.axes import principal_axes, turn_common_axes
+from pyca.mixture.covariance import compose, constrain, least_pivot, share_matrix, share_shape
+from pyca.mixture.models import SINGULAR, WITHOUT_PRIOR, Control, Unfit, letters
 
 _WORK_BETWEEN_INTERRUPTS = 10**7
 _HEADROOM = 1e4
+_SAFE_PIVOT = 1e-3
 # VEE needs a Cholesky factor of each scatter, which mclust's rounding destroys at about this
 # eigenvalue of its correlations.
 _FACTORISABLE = 5e-17
@@ -39,94 +41,92 @@ class CovarianceStep:
     """One run's M steps. The iterative models start each from the one before."""
 
     def __init__(self, model: str, groups: int, d: int, control: Control, leeway: Leeway) -> None:
-        self.letters = letters(model)
+        self.name = name = letters(model)
+        self.rules = name[0] == "E", name[1] == "I", name[1] == "E"
         self.tol = control.inner_tol
         self.rounds = 1 + _WORK_BETWEEN_INTERRUPTS // ((groups + 20) * d**3)
-        limit = math.sqrt(control.eps) if model in WITHOUT_PRIOR else control.eps
+        limit = math.sqrt(control.eps) if name in WITHOUT_PRIOR else control.eps
         self.least_scale, self.least_shape = limit * leeway.variance, limit * leeway.shape
         self.least_pivot = math.sqrt(control.eps) * leeway.pivot
-        self.floors = np.array(
-            [
-                0.0 if model == "EVE" else self.least_scale,
-                self.least_shape,
-                self.least_scale if model == "EEV" else 0.0,
-            ]
+        self.floors = (
+            0.0 if name == "EVE" else self.least_scale,
+            self.least_shape,
+            self.least_scale if name == "EEV" else 0.0,
         )
         self.scale, self.shape = np.ones(groups), np.ones((groups, d))
         self.spread = np.empty((groups, d))
-        self.axes = np.eye(d)[None] if self.letters[2] != "I" else np.empty((1, 1, 1))
-        self.own_axes = np.empty((groups, *self.axes.shape[1:]))
-        self.started = False
+        self.shared_axes = np.eye(1 if name[2] == "I" else d)[None]
+        self.own_axes = self.shared_axes.repeat(groups, axis=0)
+        self.needs_first_shape = name == "VEV"
 
-    def __call__(self, statistics: Statistics, extra: float) -> Floats:
-        """The roots of the covariances; `extra` is what a prior adds to each count."""
-        counts, _, scatter = statistics
-        if self.letters in ("EEE", "VVV"):
+    def __call__(self, counts: Floats, scatter: Floats, extra: float) -> Floats:
+        """The roots of the covariances, from those of the scatter.
+
+        `extra` is what a prior adds to each count.
+        """
+        name, axes = self.name, self.shared_axes
+        if name in ("EEE", "VVV"):
             return self._unconstrained(counts[: len(scatter)], scatter, extra)
-        directions = self.axes
-        if self.letters == "VEE":
+        if name[2] == "I":
+            np.square(scatter[:, 0], self.spread)
+        elif name[2] == "V":
+            axes = self.own_axes
+            principal_axes(scatter, self.spread, axes)
+        elif name != "VEE":
+            self._common_axes(scatter)
+        if name == "VEE":
             self._proportional(counts, scatter)
+        elif name in ("VEI", "VEV"):
+            self._common_shape(counts, extra)
         else:
-            if self.letters[2] == "I":
-                np.square(scatter[:, 0], out=self.spread)
-            elif self.letters[2] == "V":
-                directions = self.own_axes
-                axes.principal_axes(scatter, self.spread, directions)
-            else:
-                self._common_axes(scatter)
-            self._volumes_and_shapes(counts, extra)
+            constrain(self.spread, counts, extra, *self.rules, self.scale, self.shape)
         roots = np.zeros(scatter.shape)
-        if not covariance.compose(self.scale, self.shape, directions, self.floors, roots):
+        if not compose(self.scale, self.shape, axes, *self.floors, roots):
+            raise Unfit(SINGULAR)
+        # In EVV mclust also checks the scatters' own volumes, but for the first.
+        if name == "EVV" and (self.spread[1:, 0] <= self.least_scale * self.shape[1:, 0]).any():
             raise Unfit(SINGULAR)
         return roots
 
     def _unconstrained(self, counts: Floats, scatter: Floats, extra: float) -> Floats:
-        if self.letters == "EEE":  # the scatter is pooled in the first root
+        if self.name == "EEE":  # the scatter is pooled in the first root
             roots = (scatter[:1] / math.sqrt(counts.sum() + extra)).repeat(len(counts), axis=0)
         else:
             roots = scatter / np.sqrt(counts + extra)[:, None, None]
-        if not covariance.least_pivot(roots) > self.least_pivot:
+        if not least_pivot(roots) > self.least_pivot:
             raise Unfit(SINGULAR)
         return roots
 
-    def _volumes_and_shapes(self, counts: Floats, extra: float) -> None:
-        volume, shape, orientation = self.letters
-        given, found = (self.spread, counts, extra), (self.scale, self.shape)
-        iterative = (volume, shape) == ("V", "E")
-        if not iterative or (orientation == "V" and not self.started):
-            covariance.constrain(*given, volume == "E", shape == "I", shape == "E", *found)
-        self.started = True
+    def _common_shape(self, counts: Floats, extra: float) -> None:
+        if self.needs_first_shape:
+            constrain(self.spread, counts, extra, *self.rules, self.scale, self.shape)
+            self.needs_first_shape = False
         limits = self.tol, self.least_scale, self.least_shape, self.rounds
-        while iterative and not covariance.share_shape(*given, *found, *limits):
+        while not share_shape(self.spread, counts, extra, self.scale, self.shape, *limits):
             pass
-        if self.letters == "EVV":  # mclust also checks the scatters' own volumes, but for the first
-            floors = self.least_scale * self.shape[1:, 0]
-            if not (self.spread[1:, 0] > floors).all():
-                raise Unfit(SINGULAR)
 
     def _proportional(self, counts: Floats, scatter: Floats) -> None:
-        lengths = np.sqrt(np.square(scatter).sum(axis=1, keepdims=True))
-        axes.principal_axes(scatter / np.maximum(lengths, 1e-300), self.spread, self.own_axes)
-        if not self.spread.min() > _FACTORISABLE:
-            raise Unfit(SINGULAR)
-        common, objective, done = np.empty(self.axes.shape), math.inf, False
+        if least_pivot(scatter) < _SAFE_PIVOT:
+            lengths = np.linalg.norm(scatter, axis=1, keepdims=True)
+            principal_axes(scatter / np.where(lengths, lengths, 1), self.spread, self.own_axes)
+            if not self.spread.min() > _FACTORISABLE:
+                raise Unfit(SINGULAR)
+        common, objective, done = np.empty(self.shared_axes.shape), math.inf, False
         self.scale.fill(1)
         while not done:
-            objective, done = covariance.share_matrix(
+            objective, done = share_matrix(
                 scatter, counts, self.scale, common[0], objective, self.tol, self.rounds
             )
-        axes.principal_axes(common, self.spread, self.axes)
+        principal_axes(common, self.spread, self.shared_axes)
         self.shape[:] = self.spread[0]
 
     def _common_axes(self, scatter: Floats) -> None:
-        axes.principal_axes(scatter, self.spread, self.own_axes)
-        if not self.spread.min() >= self.least_scale:
+        principal_axes(scatter, self.spread, self.own_axes)
+        if not min(self.spread[:, -1].tolist()) >= self.least_scale:
             raise Unfit(SINGULAR)
         given = scatter.mT @ scatter, self.spread[:, 0].copy()
-        found, objective, done = (self.axes[0], self.shape, self.spread), math.inf, False
+        found, objective, done = (self.shared_axes[0], self.shape, self.spread), math.inf, False
         while not done:
-            objective, done = axes.turn_common_axes(
+            objective, done = turn_common_axes(
                 *given, *found, objective, self.tol, self.least_shape, self.rounds
             )
-        if not self.shape.min() >= self.least_shape:
-            raise Unfit(SINGULAR)

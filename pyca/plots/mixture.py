@@ -108,7 +108,14 @@ def density(fit: "Mclust", ax: Axes | None, *, dimens: Sequence[str] | None = No
             ordered[ordered.cumsum().searchsorted(np.multiply(_MASSES, heights.sum()))]
         )
         shown = values[_shown(fit.n)][:, pair]
-        ax.scatter(*shown.T, 6, GUIDE_GREY, linewidths=0, rasterized=fit.n > _MOST_VECTOR_POINTS)
+        ax.scatter(
+            shown[:, 0],
+            shown[:, 1],
+            6,
+            GUIDE_GREY,
+            linewidths=0,
+            rasterized=fit.n > _MOST_VECTOR_POINTS,
+        )
         ax.contour(xs, ys, heights.reshape(xs.shape), levels, colors=colour(0), linewidths=1.1)
 
     return _projections(fit, ax, dimens, on_line, on_plane, None)
@@ -132,8 +139,9 @@ def _criterion(table: pd.DataFrame, name: str, ax: Axes | None) -> Axes:
     for model, scores in table.items():
         equal = model[0] == "E"
         kind = _STRUCTURES.index(model[1:]) if len(model) > 1 else int(not equal)
-        style = {"color": colour(kind), "marker": marker(kind), "mfc": None if equal else "white"}
-        ax.plot(scores, "-" if equal else "--", linewidth=1, markersize=5, label=model, **style)
+        [line] = ax.plot(scores, color=colour(kind), marker=marker(kind), lw=1, ms=5, label=model)
+        if not equal:
+            line.set(linestyle="--", markerfacecolor="white")
         fitted = scores.dropna()
         details = [f"{model}, G = {groups}: {score:.2f}" for groups, score in fitted.items()]
         describe_points(ax, np.c_[fitted.index, fitted], details)
@@ -190,10 +198,9 @@ def _positions(names: pd.Index, dimens: Any) -> list[int]:
 def _scatter(fit: "Mclust", ax: Axes, pair: list[int], area: Callable[[Floats], Floats]) -> None:
     many = fit.n > _MOST_VECTOR_POINTS
     for label, x, doubt in _groups(fit, pair):
-        sizes, style = area(doubt) / (4 if many else 1), {"alpha": 0.7, "rasterized": many}
-        ax.scatter(
-            *x.T, sizes, _colour(label), marker=_marker(label), lw=0 if label else 0.7, **style
-        )
+        sizes = area(doubt) / (4 if many else 1)
+        points = ax.scatter(x[:, 0], x[:, 1], sizes, _colour(label), marker=_marker(label))
+        points.set(alpha=0.7, linewidth=0 if label else 0.7, rasterized=many)
     if not many:
         rows = zip(fit.z.index, fit.classification, fit.uncertainty, strict=True)
         details = [f"{row}: component {k}, uncertainty {doubt:.2f}" for row, k, doubt in rows]

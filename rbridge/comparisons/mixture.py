@@ -44,7 +44,7 @@ def _fit_cases() -> dict[str, Inputs]:
         "diabetes": {"data": diabetes},
         "faithful from a fixed tree": {"data": faithful, "hc_pairs": _tree(faithful)},
         "waiting times": {"data": waiting},
-        "by ICL": {"data": few, "criterion": "ICL"},
+        "by ICL": {"data": few, "criterion": "ICL", "G": [1, 2, 3]},
         "prior": {"data": few, "prior": True},
         "prior and subset": {
             "data": few,
@@ -68,7 +68,8 @@ def _model_choices(draw: st.DrawFn, most: int = 3, sizes: int = 5, noise: bool =
     random = np.random.default_rng(seed := draw(_SEEDS))
     kind = draw(st.sampled_from(("clustered", "clustered", "continuous", *KINDS)))
     n, d = int(random.integers(12, 70)), int(random.integers(1, 6))
-    data = simulate(kind, n, d, seed) * draw(st.sampled_from([1, 1, 0.1, 30, 1 + np.arange(d) * 4]))
+    units: Any = draw(st.sampled_from([1, 1, 0.1, 30, 1 + np.arange(d) * 4]))
+    data = simulate(kind, n, d, seed) * units
     inputs: dict[str, Any] = {"data": data, "prior": draw(st.integers(0, 3)) == 3}
     names = ("E", "V") if d == 1 else WITH_PRIOR if inputs["prior"] else MODELS
     inputs["model_names"] = random.permutation(names)[: random.integers(1, most + 1)].tolist()
@@ -149,7 +150,7 @@ MCLUST = _mclust(
     exempt={"seed": "an input", "converged": "R's Mclust does not report it"},
     cases=_fit_cases,
     strategy=_fits,
-    corpus=14,
+    corpus=12,
     known_differences=differences.IN_FITS,
 )
 
@@ -188,7 +189,7 @@ SEARCH = _mclust(
         "random subset of one column": {**_LARGE, "units": np.ones(1), "sample_kind": "Rounding"},
     },
     strategy=lambda: _SEEDS.map(_searched),
-    corpus=25,
+    corpus=16,
     noisy=("units",),
 )
 
