@@ -84,8 +84,13 @@ class CA(_Axes):
         """Find the axes of a table of counts, dense or sparse."""
         table = self._fit_data(X, 2, ensure_min_features=2, accept_sparse="csr")
         check_non_negative(table.to_numpy() if hasattr(table, "to_numpy") else table, "CA")
-        self._used = np.asarray(table.sum(axis=0)).ravel() > 0
+        self._n_rows, self._used = table.shape[0], np.asarray(table.sum(axis=0)).ravel() > 0
         return self._keep(pyca.corresp(table, nf=self.n_components, drop_empty=True))
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        """Find the axes, and place the same rows on them."""
+        rows = self.fit(X).result_.rows
+        return np.array(rows.principal) if len(rows) == self._n_rows else self.transform(X)
 
     def transform(self, X: Any) -> Floats:
         """Place rows of counts on the axes."""

@@ -1,6 +1,8 @@
 """The ``pyca`` command."""
 
+import atexit
 import difflib
+import gc
 import os
 import re
 import sys
@@ -19,6 +21,10 @@ _CONTROL = dict.fromkeys({*range(32), *range(127, 160)} - {10}, " ")
 
 def main(words: Sequence[str] | None = None) -> None:
     """Run the command line. A mistake prints one line and exits with status 2."""
+    if words is None:
+        # In a process of its own, collecting the libraries' long-lived objects only costs time.
+        gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
     words = list(sys.argv[1:] if words is None else words)
     flags: dict[str, str] = {}
     notes: list[str] = []

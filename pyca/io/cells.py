@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -48,6 +49,7 @@ def has_leading_zero(cell: Any) -> bool:
     return re.match(r"0\d", str(cell)) is not None
 
 
+@lru_cache(4096)
 def is_number(text: str) -> bool:
     """Whether text is a number with either decimal mark."""
     return any(number(text, mark) is not None for mark in _NUMBER)
@@ -62,13 +64,19 @@ def number(text: str, mark: str) -> float | None:
     return float(re.sub(rf"[^\w+{mark}-]", "", text).replace(mark, "."))
 
 
+def distinct_cells(cells: pd.Series) -> tuple[Any, list[Any]]:
+    """Each cell's position among the distinct ones, and those. An empty cell is None, at -1."""
+    codes, distinct = pd.factorize(cells)
+    gaps = [None] if len(codes) and codes.min() < 0 else []
+    return codes, distinct.tolist() + gaps
+
+
 class Column:
     """A column that the parser left as text, examined by its distinct cells."""
 
     def __init__(self, cells: pd.Series, na_values: Collection[str]) -> None:
-        self.name = cells.name
-        self.codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-        self.distinct = distinct.tolist()
+        self.name, self.cells = cells.name, cells
+        self.codes, self.distinct = distinct_cells(cells)
         self.texts = [clean(cell) for cell in self.distinct]
         self.absent = [text in MISSING or text in na_values for text in self.texts]
         self.readings = {mark: found for mark in _NUMBER if (found := self._numbers(mark))}
@@ -93,7 +101,9 @@ class Column:
             return (truths if None in texts else truths.to_numpy(bool))[self.codes]
         if len(present) < len(self.codes):
             self._warn_of_near_duplicates(present)
-        return pd.Series(texts).array.take(self.codes)
+        if texts == self.distinct and isinstance(self.cells.dtype, pd.StringDtype):
+            return self.cells
+        return pd.Series(texts).array[self.codes]
 
     def _numbers(self, mark: str) -> list[float]:
         found = []
@@ -124,23 +134,23 @@ def typed(
     na_values: Collection[str],
 ) -> pd.DataFrame:
     """Give each column its type. `parsed_with` is the decimal mark that the parser assumed."""
+    kinds = {name: dtype.kind for name, dtype in frame.dtypes.items()}
     loose = {
         name: Column(frame[name], na_values)
-        for name, dtype in frame.dtypes.items()
-        if dtype.kind not in "biuf" and not _is_code(frame[name])
+        for name, kind in kinds.items()
+        if kind not in "biuf" and not _is_code(frame[name])
     }
     marks = {decimal} if decimal else _decimal_marks(frame, loose.values(), parsed_with)
-    for name, column in loose.items():
-        frame[name] = column.values(marks)
-    for name in [name for name, dtype in frame.dtypes.items() if dtype.kind == "f"]:
+    changed = {name: column.values(marks) for name, column in loose.items()}
+    for name in [name for name, kind in kinds.items() if kind == "f"]:
         if (whole := whole_if_possible(frame[name].to_numpy())).dtype.kind == "i":
-            frame[name] = whole
-    return frame
+            changed[name] = whole
+    return pd.DataFrame(dict(frame.items()) | changed, copy=False) if changed else frame
 
 
 def whole_if_possible(values: Any) -> Any:
     """Integers, if the floats are all whole, so that a category prints as 2 and not as 2.0."""
-    whole = (np.abs(values) < 2**53).all() and (values == np.floor(values)).all()
+    whole = (values == np.floor(values)).all() and (np.abs(values) < 2**53).all()
     return values.astype(np.int64) if whole else values
 
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pyca.core.arrays import Bools
 from pyca.core.errors import InputError, listed, warn
 from pyca.core.inputs import require_unique
-from pyca.io.cells import MISSING, MISSING_NUMBER, clean, is_number
+from pyca.io.cells import MISSING, MISSING_NUMBER, clean, distinct_cells, is_number
 
 HEAD_ROWS = 60
 """The header is looked for in this many rows."""
@@ -55,7 +56,7 @@ def trim(body: pd.DataFrame, names: list[str] | None, *, whole: bool) -> pd.Data
     The index of `body` holds line numbers. A first column with no name gets the name "".
     Unless it is the `whole` table, it may have no rows, and it keeps every column that has a name.
     """
-    filled = np.column_stack([_filled(column) for _, column in body.items()])
+    filled = _filled(body)
     counts = filled.sum(axis=1)
     rows = np.flatnonzero(counts)
     if whole and not len(rows):
@@ -71,7 +72,7 @@ def trim(body: pd.DataFrame, names: list[str] | None, *, whole: bool) -> pd.Data
     if notes:
         warn(f"Left out the notes from line {body.index[rows[end]]} on: {listed(notes)}.")
     rows = rows[:end]
-    in_use = filled[rows].any(axis=0)
+    in_use = filled[: rows[-1] + 1 if end else 0].any(axis=0)
     if not whole:
         in_use[[at for at in range(len(in_use)) if names is None or any(names[at : at + 1])]] = True
     used = np.flatnonzero(in_use)
@@ -98,9 +99,9 @@ def trim(body: pd.DataFrame, names: list[str] | None, *, whole: bool) -> pd.Data
 
 def _top_row(head: Sequence[Sequence[str]], filled: list[int]) -> int:
     """The first row that is as wide as the table: titles and group names are narrower."""
-    cells = {at: {i for i, cell in enumerate(head[at]) if cell} for at in filled}
-    widest = max(map(len, cells.values()))
+    widest = max(len(row) - row.count("") for row in head)
     for at, after in pairwise(filled):
+        cells = {line: {i for i, cell in enumerate(head[line]) if cell} for line in (at, after)}
         row, gaps = head[at], cells[after] - cells[at]
         only_corner = gaps == {min(cells[after])}
         is_comment = row[0].startswith("# ") and len(row) != len(head[filled[-1]])
@@ -168,8 +169,12 @@ def _is_note(cells: list[str], width: int) -> bool:
     return len(cells) == 1 and width > 2 and first.count(" ") > 3
 
 
-def _filled(column: pd.Series) -> np.ndarray:
-    if column.dtype.kind in "biuf":
-        return np.asarray(column.notna())
-    codes, distinct = pd.factorize(column)
-    return np.array([*(str(cell).strip() != "" for cell in distinct.tolist()), False])[codes]
+def _filled(body: pd.DataFrame) -> Bools:
+    filled: Bools = body.notna().to_numpy(copy=True)
+    for at, dtype in enumerate(body.dtypes):
+        if dtype.kind not in "biuf":
+            codes, distinct = distinct_cells(body.iloc[:, at])
+            blank = np.array([isinstance(cell, str) and not cell.strip() for cell in distinct])
+            if blank.any():
+                filled[:, at] &= ~blank[codes]
+    return filled

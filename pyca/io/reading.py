@@ -93,7 +93,7 @@ def read_table(
         require_memory(
             path.stat().st_size * _MEMORY_PER_BYTE,
             "Reading it",
-            "Save fewer rows or columns. An MCA can take it in pieces: pyca.read_chunks, or --chunks.",
+            "Save part of it. An MCA can take it in pieces: pyca.read_chunks, or --chunks.",
         )
         if suffix in _WORKBOOKS:
             frame, named = read_sheet(path, sheet=sheet, **options)

@@ -4,8 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator
+from functools import cache
 from itertools import islice
-from typing import IO
+from typing import IO, Any
 
 import pandas as pd
 
@@ -45,18 +46,23 @@ def read_text(
     reader = csv.reader(
         map(str.strip, lines) if spaced else lines, delimiter=sep, skipinitialspace=True
     )
-    head, ends = [], [0]
+    head, ends, tidy = [], [0], cache(clean)
     for row in reader:
-        head.append([clean(cell) for cell in row])
+        head.append([*map(tidy, row)])
         ends.append(reader.line_num)
     start, names = find_layout(head, header)
     parsed_with = decimal or ("," if sep == ";" else ".")
-    padded = [
-        at
+    width = max(len(row) for row in [names or [], *head[start:]])
+    padded = {
+        at: object
         for at, name in enumerate(names or [])
         if is_identifier(name)
-        and any(has_leading_zero(row[at]) for row in head[start:] if len(row) > at)
-    ]
+        and any(has_leading_zero(row[at]) for row in head[start:] if row[at:])
+    }
+    missing: Any = [""]
+    if any("NA" in row for row in head):
+        # The parser is quicker at NA. Left as text in one column, it tells its row from a blank.
+        missing = {at: ["", "NA"] if at else [""] for at in range(width)}
     text.seek(0)
     for _ in range(ends[start]):
         text.readline()
@@ -64,19 +70,20 @@ def read_text(
         for body in pd.read_csv(
             text,
             sep=r"\s+" if spaced else sep,
-            names=range(max(len(row) for row in [names or [], *head[start:]])),
-            dtype=dict.fromkeys(padded, object),
+            names=range(width),
+            dtype=padded or None,
             decimal=parsed_with,
             keep_default_na=False,
-            na_values=[""],
-            skipinitialspace=True,
+            na_values=missing,
+            skipinitialspace=any(f"{sep} " in line for line in lines),
             skip_blank_lines=False,
             low_memory=False,
             iterator=True,
             chunksize=rows,
         ):
             body.index += ends[start] + 1
-            frame = trim(body, names, whole=rows is None)
+            # The copy joins the columns in blocks, which makes a wide table quick to check.
+            frame = trim(body.copy(), names, whole=rows is None)
             yield typed(frame, decimal, parsed_with, na_values), names is not None
     except pd.errors.ParserError as error:
         cause = re.sub(
@@ -104,9 +111,12 @@ def _encoding(file: IO[bytes]) -> str:
 
 
 def _separator(lines: list[str]) -> str:
+    filled = [line[:2000].rstrip("\n") for line in lines[:20] if line.strip()]
+    sample = "\n".join(filled[1:] or filled)  # The first line may be a title.
+    candidates = [mark for mark in ",;\t| " if mark in sample]
+    if len(candidates) < 2:
+        return "".join(candidates) or ","
     import clevercsv
 
-    filled = [line[:2000].rstrip("\n") for line in lines[:30] if line.strip()]
-    sample = "\n".join(filled[1:] or filled)  # The first line may be a title.
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(",;\t| "))
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=candidates)
     return str((dialect and dialect.delimiter) or ",")
