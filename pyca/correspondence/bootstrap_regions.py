@@ -1,4 +1,4 @@
-"""Regions in a plane from replicates. `offsets` is points x replicates x 2, with NaN for absence."""
+"""Regions in a plane. `offsets` is points x replicates x 2, with NaN for an absent point."""
 
 from typing import NamedTuple
 
