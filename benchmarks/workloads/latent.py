@@ -56,7 +56,17 @@ def _long_table() -> dict[str, Any]:
 WORKLOADS = [
     _fit("biclustering", 20_000, 60, nfld=6, ncls=8, target=20),
     _fit("biclustering", 500, 35, nfld=5, ncls=6, method="R", target=2),
-    _fit("biclustering", 300, 600, missing=0.3, nfld=6, ncls=5, method="R", estimation="GTM"),
+    _fit(
+        "biclustering",
+        300,
+        600,
+        missing=0.3,
+        nfld=6,
+        ncls=5,
+        method="R",
+        estimation="GTM",
+        target=2,
+    ),
     _fit("biclustering", 5000, 40, "ordinal", missing=0.1, nfld=6, ncls=5, method="R"),
     _fit("biclustering", 5000, 40, "nominal", nfld=6, ncls=8),
     _fit("biclustering", 300, 21, "rated", nfld=3, ncls=5, target=2),
@@ -78,7 +88,7 @@ WORKLOADS = [
         python=pyca.long_data_format,
         r={
             "exametrika": """function(data, student, item, response)
-            exametrika::longdataFormat(data, Sid = student, Qid = item, Resp = response)$categories"""
+            exametrika::longdataFormat(data, Sid = student, Qid = item, Resp = response)$w"""
         },
     ),
     _fit("biclustering", 200_000, 60, nfld=6, ncls=8),

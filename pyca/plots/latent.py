@@ -215,7 +215,8 @@ def category_panels(
                 panel.bar(row.index, row, 0.8, top - row, color=palette[place], label=str(label))
         else:
             _lines(panel, part, palette[places], _group(fit), places)
-        keys.update({artist.get_label(): artist for artist in [*panel.lines, *panel.containers]})
+        handles, labels = panel.get_legend_handles_labels()
+        keys.update(zip(labels, handles, strict=True))
         if not common:
             panel.legend(fontsize="x-small")
 

@@ -132,19 +132,23 @@ def null_logliks(responses: Responses) -> Floats:
 def category_counts(codes: Codes, groups: Ints | None = None, n_groups: int = 1) -> Ints:
     """Counts of answers by item, category and the students' group, which counts from 0."""
     slots = int(codes.max()) + 2
-    offsets = np.int64(1) if groups is None else 1 + slots * groups
+    step = np.int64(n_groups)
+    offsets = step if groups is None else step + groups
     columns = np.ascontiguousarray(codes.T)
-    counts = np.array([np.bincount(own + offsets, minlength=slots * n_groups) for own in columns])
-    return counts.reshape(len(columns), n_groups, slots)[:, :, 1:].swapaxes(1, 2)
+    counts = np.array(
+        [np.bincount(own * step + offsets, minlength=slots * n_groups) for own in columns]
+    )
+    return counts.reshape(len(columns), slots, n_groups)[:, 1:]
 
 
 def _score_group_logliks(responses: Responses) -> tuple[Floats, Floats, int]:
     """Each item's benchmark and null log-likelihood, and the number of distinct total scores."""
     totals = responses.correct().sum(axis=1)
-    counts = category_counts(responses.scored().codes, totals, int(totals.max()) + 1)
+    groups = (np.bincount(totals) > 0).cumsum() - 1
+    counts = category_counts(responses.scored().codes, groups[totals], int(groups[-1]) + 1)
     guard = log_guard(len(counts))
     null = own_logliks(counts.sum(axis=2, keepdims=True), guard)
-    return own_logliks(counts, guard), null, int(np.count_nonzero(np.bincount(totals)))
+    return own_logliks(counts, guard), null, counts.shape[2]
 
 
 def own_logliks(counts: Ints, guard: float) -> Floats:

@@ -5,6 +5,7 @@ import math
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
+from inspect import signature
 from typing import Any, ClassVar, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -117,8 +118,8 @@ def grid_search(
     data = as_responses(responses, "grid_search")
     named = {"method": method, "estimation": estimation, "maxiter": maxiter}
     options |= {name: value for name, value in named.items() if value is not None}
-    sized = {*names, "conf", "conf_class"}
-    if faulty := [name for name in options if name in sized or name not in model.__kwdefaults__]:
+    passed_on = signature(model).parameters.keys() - {*names, "conf", "conf_class"}
+    if faulty := [name for name in options if name not in passed_on]:
         raise InputError(f"A search with fun={fun!r} cannot take {listed(faulty)}.")
     most = min(whole_number("max_ncls", max_ncls, 2, MOST_CLASSES), len(data.students) - 1)
     rows, columns = pd.RangeIndex(2, most + 1, name="ncls"), pd.Index([index])

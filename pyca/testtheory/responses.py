@@ -63,7 +63,7 @@ class Responses(Result):
 
     def observed(self) -> Bools:
         """Which cells hold an answer: exametrika's ``Z``."""
-        return self.codes != MISSING
+        return np.not_equal(self.codes, MISSING)
 
     def correct(self) -> Bools:
         """Which cells hold a correct answer: exametrika's ``U * Z``."""

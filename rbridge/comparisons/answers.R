@@ -2,13 +2,13 @@
 
 formatted_answer <- function(data) {
   list(
-    response_type = data$response.type,
-    students = data$ID,
-    items = data$ItemLabel,
-    answers = unname(replace(data$Q %||% data$U, data$Z == 0, NA)),
-    correct = if (!is.null(data$U)) unname(data$U * data$Z),
-    n_categories = unname(data$categories),
-    weights = data$w
+    response.type = data$response.type,
+    ID = data$ID,
+    ItemLabel = data$ItemLabel,
+    Q = unname(replace(data$Q %||% data$U, data$Z == 0, NA)),
+    U = if (!is.null(data$U)) unname(data$U * data$Z),
+    categories = unname(data$categories),
+    w = data$w
   )
 }
 

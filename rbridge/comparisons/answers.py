@@ -12,13 +12,13 @@ from rbridge.rsource import r_function
 from rbridge.strategies.responses import Simulation, simulate, simulations
 
 FIELDS = [
-    Field("response_type"),
-    Field("students", get=lambda data: data.students.to_numpy()),
-    Field("items", get=lambda data: data.items.to_numpy()),
-    Field("codes", "answers", get=lambda data: data.to_frame().astype(float).to_numpy()),
-    Field("key", "correct", get=lambda data: None if data.key is None else data.correct()),
-    Field("n_categories"),
-    Field("weights"),
+    Field("response_type", "response.type"),
+    Field("students", "ID", get=lambda data: data.students.to_numpy()),
+    Field("items", "ItemLabel", get=lambda data: data.items.to_numpy()),
+    Field("codes", "Q", get=lambda data: data.to_frame().astype(float).to_numpy()),
+    Field("key", "U", get=lambda data: None if data.key is None else data.correct()),
+    Field("n_categories", "categories"),
+    Field("weights", "w"),
 ]
 
 

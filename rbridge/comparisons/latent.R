@@ -47,49 +47,39 @@ run_in <- function(package, name, data, ...) {
 }
 
 placement <- function(fit) {
-  n <- length(fit[["LCD"]] %||% fit[["LRD"]])
+  sizes <- unname(fit[["LCD"]] %||% fit[["LRD"]])
+  n <- length(sizes)
   students <- unname(fit$Students)
-  list(
-    membership = students[, 1:n],
-    student_class = students[, n + 1],
-    class_sizes = unname(fit[["LCD"]] %||% fit[["LRD"]]),
-    membership_sizes = unname(fit[["CMD"]] %||% fit[["RMD"]]),
-    rank_odds = if (ncol(students) > n + 1) students[, n + 2:3],
-    test_reference = unname(fit[["TRP"]]),
-    loglik = fit$log_lik,
-    fit_indices = fit_indices(fit$TestFitIndices),
-    nominal_fit_indices = fit_indices(fit[["TestFitIndicesNominal"]] %||% fit[["TestFitIndices_nominal"]]),
-    cycles = fit$n_cycle,
-    converged = fit$converge
-  )
+  c(fit[c("log_lik", "n_cycle", "converge")], list(
+    Students = list(
+      Membership = students[, 1:n],
+      Estimate = students[, n + 1],
+      Odds = if (ncol(students) > n + 1) students[, n + 2:3]
+    ),
+    LCD = sizes,
+    CMD = unname(fit[["CMD"]] %||% fit[["RMD"]]),
+    TRP = unname(fit[["TRP"]]),
+    TestFitIndices = fit_indices(fit[["TestFitIndices"]]),
+    TestFitIndicesNominal = fit_indices(fit[["TestFitIndicesNominal"]] %||% fit[["TestFitIndices_nominal"]])
+  ))
 }
 
 class_answer <- function(fit) {
   c(placement(fit), list(
-    item_reference = fit[["IRP"]],
-    category_reference = if (!is.null(fit$ICRP)) unname(as.matrix(fit$ICRP[-(1:2)])),
-    item_fit = item_fit(fit$ItemFitIndices),
-    item_indices = fit$IRPIndex
+    IRP = fit[["IRP"]],
+    ICRP = if (!is.null(fit$ICRP)) unname(as.matrix(fit$ICRP[-(1:2)])),
+    ItemFitIndices = item_fit(fit$ItemFitIndices),
+    IRPIndex = fit$IRPIndex
   ))
 }
 
 bicluster_answer <- function(fit) {
   chances <- unname(fit$FRP)
   if (length(dim(chances)) == 3) chances <- matrix(aperm(chances, c(3, 1, 2)), ncol = fit$n_class)
-  c(placement(fit), list(
-    field_reference = chances,
-    field_membership = unname(fit$FieldMembership),
-    item_field = unname(fit$FieldEstimated),
-    field_sizes = unname(fit$LFD),
-    smoothed_membership = if (identical(fit$estimation, "GTM")) unname(fit$SmoothedMembership),
-    field_indices = fit$FRPIndex,
-    field_scores = unname(fit$FieldFRP),
-    item_reference = fit$quasiFRP,
-    weighted_scores = fit$BFRP$Weighted,
-    observed_scores = fit$BFRP$Observed,
-    weakly_aligned = fit$WOACflg,
-    strongly_aligned = fit$SOACflg
-  ))
+  labelled <- c("FRPIndex", "quasiFRP", "BFRP", "WOACflg", "SOACflg")
+  bare <- c("FieldMembership", "FieldEstimated", "LFD", "FieldFRP")
+  if (identical(fit$estimation, "GTM")) bare <- c(bare, "SmoothedMembership")
+  c(placement(fit), list(FRP = chances), fit[names(fit) %in% labelled], lapply(fit[names(fit) %in% bare], unname))
 }
 
 both_answers <- function(name, answer, responses, response_type = NULL, key = NULL, w = NULL, ...) {
@@ -97,9 +87,13 @@ both_answers <- function(name, answer, responses, response_type = NULL, key = NU
   beside_repaired(function(package, prepare) answer(run_in(package, name, prepare(data), ...)), fixed)
 }
 
-lca <- function(responses, ...) both_answers("LCA", class_answer, responses, ...)
+class_answers <- function(name, responses, conf = NULL, ...) {
+  both_answers(name, class_answer, responses, conf = if (!is.null(conf)) as.matrix(conf), ...)
+}
 
-lra <- function(responses, ...) both_answers("LRA", class_answer, responses, ...)
+lca <- function(responses, ...) class_answers("LCA", responses, ...)
+
+lra <- function(responses, ...) class_answers("LRA", responses, ...)
 
 biclustering <- function(responses, ..., nfld = 2, ncls = 2, conf = NULL, conf_class = NULL, maxiter = 1000) {
   count <- function(given, default) if (is.null(given)) default else max(NCOL(given), given)
@@ -112,10 +106,10 @@ biclustering <- function(responses, ..., nfld = 2, ncls = 2, conf = NULL, conf_c
 grid_search <- function(responses, ..., maxiter = 1000) {
   answer <- function(search) {
     list(
-      index_table = unname(as.matrix(search$index_matrix %||% search$index_vec)),
-      ncls = unname(search$optimal_ncls),
-      nfld = unname(search$optimal_nfld),
-      loglik = search$optimal_result$log_lik
+      index_matrix = unname(as.matrix(search$index_matrix %||% search$index_vec)),
+      optimal_ncls = unname(search$optimal_ncls),
+      optimal_nfld = unname(search$optimal_nfld),
+      optimal_result = search$optimal_result["log_lik"]
     )
   }
   both_answers("GridSearch", answer, responses, ..., maxiter = maxiter)

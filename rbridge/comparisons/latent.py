@@ -1,6 +1,8 @@
 """Latent classes, latent ranks and biclustering against exametrika."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,6 @@ import pyca
 from rbridge.comparison import Comparison, Field, Inputs, KnownDifference, Trial
 from rbridge.comparisons.exametrika import (
     SHARED_R,
-    fit_index_fields,
     formatted,
     has_missing,
     is_short,
@@ -27,48 +28,57 @@ def _rank_odds(fit: Any) -> Any:
     return None if fit.responses.response_type == "ordinal" else fit.rank_odds
 
 
-def _fields(atol: float, inexact: Sequence[str], exact: Sequence[str]) -> list[Field]:
-    inexact = ["membership", "membership_sizes", "test_reference", "loglik", *inexact]
-    exact = ["student_class", "class_sizes", "cycles", "converged", *exact]
+def _fields(atol: float, inexact: Mapping[str, str], exact: Mapping[str, str]) -> list[Field]:
+    """What every fit has, and a model's own fields, by their names in Python and in R."""
+    close = partial(Field, atol=atol, rtol=atol, why=SAME_CYCLES)
+    placed = {"membership": "Students$Membership", "membership_sizes": "CMD", "loglik": "log_lik"}
+    counted = {"student_class": "Students$Estimate", "class_sizes": "LCD", "cycles": "n_cycle"}
+    inexact = {**placed, "test_reference": "TRP", "fit_indices": "TestFitIndices", **inexact}
     return [
-        *(Field(name, atol=atol, rtol=atol, why=SAME_CYCLES, labels="rows") for name in inexact),
-        Field("rank_odds", atol=atol, why=SAME_CYCLES, get=_rank_odds),
-        *(Field(name) for name in exact),
-        *fit_index_fields(atol, SAME_CYCLES, "fit_indices", "nominal_fit_indices"),
+        *(
+            close(name, r, labels="columns" if "Ind" in r else "rows", get=_GETTERS.get(name))
+            for name, r in inexact.items()
+        ),
+        *(Field(*names) for names in {**counted, "converged": "converge", **exact}.items()),
     ]
 
 
-CLASS_FIELDS = [
-    *_fields(1e-8, ["item_reference", "category_reference", "item_indices"], []),
-    *fit_index_fields(1e-8, SAME_CYCLES, "item_fit"),
-]
-BICLUSTER_FIELDS = [
-    *_fields(
-        1e-6,
-        [
-            "field_reference",
-            "field_membership",
-            "item_reference",
-            "weighted_scores",
-            "observed_scores",
-        ],
-        ["item_field", "field_sizes", "weakly_aligned", "strongly_aligned"],
-    ),
-    Field("field_indices", atol=1e-6, why=SAME_CYCLES, labels="columns"),
-    Field("field_scores", atol=1e-6, why=SAME_CYCLES, when=lambda inputs: "key" in inputs),
-    Field(
-        "smoothed_membership",
-        atol=1e-6,
-        why=SAME_CYCLES,
-        get=lambda fit: fit.smoothed_membership if fit.estimation == "GTM" else None,
-    ),
-]
+_GETTERS: dict[str, Callable[[Any], Any]] = {
+    "rank_odds": _rank_odds,
+    "field_scores": lambda fit: fit.field_scores if fit.item_reference is not None else None,
+    "smoothed_membership": lambda fit: fit.smoothed_membership if fit.estimation == "GTM" else None,
+}
+_BY_ITEM = {"item_reference": "IRP", "item_fit": "ItemFitIndices"}
+_ODDS, _NOMINAL = {"rank_odds": "Students$Odds"}, {"nominal_fit_indices": "TestFitIndicesNominal"}
 
+LCA_FIELDS = _fields(1e-8, {**_BY_ITEM, **_NOMINAL, "category_reference": "ICRP"}, {})
+LRA_FIELDS = _fields(1e-8, {**_BY_ITEM, **_ODDS, "item_indices": "IRPIndex"}, {})
+BICLUSTER_FIELDS = _fields(
+    1e-6,
+    {
+        **_ODDS,
+        **_NOMINAL,
+        "field_reference": "FRP",
+        "field_indices": "FRPIndex",
+        "field_membership": "FieldMembership",
+        "smoothed_membership": "SmoothedMembership",
+        "field_scores": "FieldFRP",
+        "item_reference": "quasiFRP",
+        "weighted_scores": "BFRP$Weighted",
+        "observed_scores": "BFRP$Observed",
+    },
+    {
+        "item_field": "FieldEstimated",
+        "field_sizes": "LFD",
+        "weakly_aligned": "WOACflg",
+        "strongly_aligned": "SOACflg",
+    },
+)
 GRID_FIELDS = [
-    Field("index_table", atol=1e-6, rtol=1e-6, why=SAME_CYCLES),
-    Field("ncls"),
-    Field("nfld"),
-    Field("best.loglik", "loglik", atol=1e-6, rtol=1e-6, why=SAME_CYCLES),
+    Field("index_table", "index_matrix", atol=1e-6, rtol=1e-6, why=SAME_CYCLES),
+    Field("ncls", "optimal_ncls"),
+    Field("nfld", "optimal_nfld"),
+    Field("best.loglik", "optimal_result$log_lik", atol=1e-6, rtol=1e-6, why=SAME_CYCLES),
 ]
 
 
@@ -77,37 +87,40 @@ def _maxiter_reached(trial: Trial) -> bool:
 
 
 def _categories_shift(trial: Trial) -> bool:
-    """Whether some item's answers are not the whole numbers from 1 to the largest answer."""
-    answers = trial.inputs["responses"][trial.result.responses.items]
-    complete = (answers.nunique() == answers.max(axis=None)).all() and answers.min(axis=None) == 1
+    """Whether items are pooled or keyed, and some item's answers are not 1 to the largest."""
     kind = trial.result.responses.response_type
-    pooled = kind != "binary" and isinstance(trial.result, pyca.Biclustering)
-    return (pooled or kind == "rated") and not complete
+    if kind != "rated" and (kind == "binary" or not isinstance(trial.result, pyca.Biclustering)):
+        return False
+    answers = trial.result.responses.to_frame()
+    complete = set(range(1, len(trial.result.responses.scale()) + 1))
+    return any(set(column.dropna()) != complete for _, column in answers.items())
 
 
 def _has_empty_cell(trial: Trial) -> bool:
-    fields = getattr(trial.result, "field_membership", np.ones((1, 1)))
-    return bool(trial.result.membership_sizes.min() * fields.sum(axis=0).min() < 1e-6)
+    """Whether a field or class is all but empty, at the end or after one of the first cycles."""
+    if not isinstance(trial.result, pyca.Biclustering):
+        return bool(trial.result.membership_sizes.min() < 1e-6)
+    refit = formatted(pyca.biclustering)
+    with warnings.catch_warnings(action="ignore"):
+        early = [refit(**{**trial.inputs, "maxiter": cycles}) for cycles in range(1, 9)]
+    fits = [trial.result, *early]
+    return any(f.membership_sizes.min() * f.field_membership.sum().min() < 1e-6 for f in fits)
 
 
 def _has_tie(trial: Trial) -> bool:
     """Whether a largest membership, or some step or distance in a profile, has an equal."""
-    result = vars(trial.result)
-    memberships = [
-        np.sort(result[name])[:, -2:]
-        for name in result
-        if name.endswith("membership") and name != "smoothed_membership"
-    ]
-    profiles = [result.get(name) for name in ("item_reference", "field_scores")]
-    profiles = [table.to_numpy() for table in profiles if table is not None]
-    steps = [np.diff(table, append=table[:, -1:]) for table in profiles]
-    middle = (
-        0.5
-        if trial.result.responses.key is not None
-        else (len(trial.result.responses.scale()) + 1) / 2
-    )
-    tables = [*memberships, *steps, *(np.abs(table - middle) for table in profiles)]
+    result, responses = trial.result.fields(), trial.result.responses
+    tables = [np.sort(result[n])[:, -2:] for n in ("membership", "field_membership") if n in result]
+    middle = 0.5 if responses.key is not None else (len(responses.scale()) + 1) / 2
+    for profiles in (result.get("item_reference"), result.get("field_scores")):
+        if profiles is not None:
+            tables += [np.diff(profiles, append=profiles.iloc[:, -1:]), np.abs(profiles - middle)]
     return any((np.diff(np.sort(table)) < 1e-5).any() for table in tables)
+
+
+def _has_weights(trial: Trial) -> bool:
+    responses, pooled = trial.result.responses, isinstance(trial.result, pyca.Biclustering)
+    return pooled and responses.response_type == "binary" and np.ptp(responses.weights) > 0
 
 
 _FAULTS: dict[str, tuple[Callable[[Trial], Any], str, str]] = {
@@ -136,19 +149,16 @@ _FAULTS: dict[str, tuple[Callable[[Trial], Any], str, str]] = {
         "R's loop is left at maxiter.",
     ),
     "item weights": (
-        lambda trial: (
-            "w" in trial.inputs
-            and trial.inputs["response_type"] == "binary"
-            and "nfld" in trial.inputs
-        ),
+        _has_weights,
         "R multiplies the rates of right answers by the weights before it cuts the first fields.",
         "R's rates are left unweighted.",
     ),
     "empty cells": (
         _has_empty_cell,
         "A field or class that no answer reaches gives R 0 / 0, which ends the fit as unconverged "
-        "or with an error; pyca gives it equal chances and goes on.",
-        "R's empty cells are given equal chances.",
+        "or with an error, and a nearly empty one gets chances that do not sum to 1; pyca gives "
+        "the first equal chances, scales the second, and goes on.",
+        "R's empty cells are given equal chances, and the others are divided by their sum.",
     ),
     "ties": (
         _has_tie,
@@ -241,6 +251,7 @@ def _grid_cases() -> dict[str, Inputs]:
         "biclustering": test.inputs(max_ncls=4, max_nfld=4),
         "LCA": test.inputs(max_ncls=4, fun="LCA", index="AIC"),
         "LRA": test.inputs(max_ncls=4, fun="LRA"),
+        "no converged fit": simulate(30, 12, missing=0.3).inputs(max_ncls=2, fun="LCA", maxiter=5),
         "missing answers": simulate(40, 12, missing=0.2).inputs(max_ncls=3, max_nfld=3),
     }
 
@@ -351,6 +362,14 @@ _GRID_DIFFERENCES = [
         case="missing answers",
         applies=lambda trial: trial.inputs.get("fun") != "LRA",
     ),
+    KnownDifference(
+        name="no converged fit",
+        reason="A fit that R's faults end early can count as converged there, and not in pyca.",
+        evidence="With those faults repaired, exametrika finds no converged fit either.",
+        case="no converged fit",
+        applies=lambda trial: "No fit in the grid converged" in (trial.python_error or ""),
+        check=lambda trial: "convergence failure" in trial.r.get("repaired", {}).get("error", ""),
+    ),
 ]
 
 
@@ -358,14 +377,14 @@ COMPARISONS = [
     _model(
         "lca",
         "LCA",
-        [f for f in CLASS_FIELDS if f.name not in ("rank_odds", "item_indices")],
+        LCA_FIELDS,
         _lca_cases(),
         _class_inputs(ranked=False),
     ),
     _model(
         "lra",
         "LRA",
-        [f for f in CLASS_FIELDS if f.name not in ("category_reference", "nominal_fit_indices")],
+        LRA_FIELDS,
         _lra_cases(),
         _class_inputs(ranked=True),
     ),

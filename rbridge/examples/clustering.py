@@ -12,12 +12,12 @@ from rbridge.examples import Example, Row, r_answer
 from rbridge.session import RSession, RUnavailable
 
 RANKS: dict[str, Any] = {"nfld": 5, "ncls": 6, "method": "R"}
-PRINTED_LOGLIK = {"GTM": "-7273.063", "isotonic": "-6941.061"}
+PRINTED_LOGLIK: dict[Any, str] = {"GTM": "-7273.063", "isotonic": "-6941.061"}
 _SAMPLE_IN_R = "function() as.data.frame(exametrika::J35S515$U)"
 
 
 def run(file: str | os.PathLike[str] | None = None, use_r: bool = True) -> Example:
-    """The chapter. Its test, J35S515, comes from `file` or from R; failing both, it is simulated."""
+    """The chapter. Its test, J35S515, comes from `file` or from R, or else is simulated."""
     iris = pyca.datasets.load("iris")
     x, species = iris.iloc[:, :4], iris["Species"]
     d = pyca.dist(x)
@@ -93,11 +93,13 @@ def _test(file: Any, use_r: bool) -> tuple[pd.DataFrame, str, dict[str, float]]:
                     name: r.call(comparison.r, responses=answers, **RANKS, estimation=name)
                     for name in PRINTED_LOGLIK
                 }
-            return answers, "J35S515", {name: fit["loglik"] for name, fit in fits.items()}
+            return answers, "J35S515", {name: fit["log_lik"] for name, fit in fits.items()}
         except RUnavailable:
             pass
     answers = comparison.named_cases()["GTM ranks"]["responses"]
-    logliks = {name: r_answer("biclustering", f"{name} ranks")["loglik"] for name in PRINTED_LOGLIK}
+    logliks = {
+        name: r_answer("biclustering", f"{name} ranks")["log_lik"] for name in PRINTED_LOGLIK
+    }
     return answers.set_axis(answers.index + 1), "simulated", logliks
 
 
