@@ -208,6 +208,58 @@ def two_step(tables: Floats, rows: Floats, columns: Floats, maxcor: float, out: 
 
 
 @kernel
+def _log_far_tail(x: float) -> float:
+    """The log normal probability beyond a large x, by Laplace's continued fraction."""
+    fraction = x
+    for term in range(8, 0, -1):
+        fraction = x + term / fraction
+    return -(x * x + _LOG_TWO_PI) / 2 - math.log(fraction)
+
+
+@kernel
+def serial_sums(z: Floats, codes: Ints, weights: Floats, rho: float, cuts: Floats) -> Floats:
+    """The polyserial Hessian in rho and the inner cuts; a last row holds gradient and loglik."""
+    size, inverse = len(cuts) - 1, 1 / ((1 - rho) * (1 + rho))
+    stretch, sums = math.sqrt(inverse), np.zeros((size + 1, size + 1))
+    for case in range(len(z)):
+        code, weight = codes[case], weights[case]
+        low, high = (
+            (cuts[code] - rho * z[case]) * stretch,
+            (cuts[code + 1] - rho * z[case]) * stretch,
+        )
+        near, far = max(low, -high), max(high, -low)
+        if near < 30:
+            log_chance = math.log(_between(low, high))
+        else:
+            log_chance = _log_far_tail(near)
+            log_chance += math.log(-math.expm1(_log_far_tail(far) - log_chance))
+        sums[size, size] += weight * log_chance
+        # Derivatives of the chance, over the chance: by rho, and by the lower and upper cut.
+        by_rho = twice_by_rho = by_low = by_high = 0.0
+        for at in range(max(code, 1), min(code + 2, size)):
+            standard = low if at == code else high
+            by_cut = stretch * math.exp(-(standard * standard + _LOG_TWO_PI) / 2 - log_chance)
+            by_cut = -by_cut if at == code else by_cut
+            by_low, by_high = (by_cut, by_high) if at == code else (by_low, by_cut)
+            drift, pull = (rho * cuts[at] - z[case]) * inverse, -standard * stretch
+            by_rho += by_cut * drift
+            twice_by_rho += by_cut * (pull * drift**2 + (cuts[at] + 3 * rho * drift) * inverse)
+            sums[size, at] += weight * by_cut
+            sums[at, at] += weight * by_cut * (pull - by_cut)
+            sums[at, 0] += weight * by_cut * (pull * drift + rho * inverse)
+        sums[size, 0] += weight * by_rho
+        sums[0, 0] += weight * (twice_by_rho - by_rho**2)
+        # An infinite cut has a derivative of 0, and so adds nothing where it lands.
+        sums[code, 0] -= weight * by_low * by_rho
+        sums[code + 1, 0] -= weight * by_high * by_rho
+        sums[code + 1, code] -= weight * by_low * by_high
+    for i in range(size):
+        for j in range(i):
+            sums[j, i] = sums[i, j]
+    return sums
+
+
+@kernel
 def count_pairs(
     codes: NDArray[np.uint8], weights: Floats, first: Ints, second: Ints, tables: Floats
 ) -> None:

@@ -3,7 +3,7 @@
 Parameters are rho, then the finite cuts of each ordinal variable in turn.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,11 +11,13 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from pyca.core.arrays import Floats, Ints
+from pyca.core.parallel import blocks, thread_map
 from pyca.correlation.tables import normal_cuts
 
 _LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
 _FAR = 1e3  # stands for an infinite cut: every density there is 0, and no product is NaN
 _MOST_STEPS = 200
+_ROWS_PER_BLOCK = 20_000
 
 
 class Point(NamedTuple):
@@ -67,26 +69,28 @@ def table_likelihood(table: Floats, parameters: Floats) -> Point:
                 growth = rho + (x - rho * y) * (y - rho * x) / rest
                 second[0, 0] += corner * growth / rest
     second[0] = second[:, 0]
-    places = [*_places(cells[0], 0, height), *_places(cells[1], height - 1, table.shape[1])]
-    return _summed(parameters, table[cells], logs, first, second, places)
+    size = len(parameters) + 1  # the last place collects the infinite cuts
+    by_cut = [*_places(cells[0], 0, height), *_places(cells[1], height - 1, table.shape[1])]
+    places, counts = np.array([np.zeros_like(cells[0]), *by_cut]) % size, table[cells]
+    gradient = np.bincount(places.ravel(), (first * counts).ravel(), size)
+    terms = (second - first[:, None] * first) * counts
+    hessian = np.bincount((places[:, None] * size + places).ravel(), terms.ravel(), size * size)
+    loglik = float(counts @ logs)
+    return Point(parameters, loglik, gradient[:-1], hessian.reshape(size, size)[:-1, :-1])
 
 
 def serial_likelihood(z: Floats, codes: Ints, weights: Floats, parameters: Floats) -> Point:
     """The likelihood of the categories given the standard scores `z`."""
-    rho, cuts = parameters[0], _enclosed(parameters[1:])
-    rest = (1 - rho) * (1 + rho)
-    ends = np.array([cuts[codes], cuts[codes + 1]])
-    standard = (ends - rho * z) / np.sqrt(rest)
-    logs = _log_between(*standard)
-    density = np.exp(_log_density(standard) - logs) * [[-1], [1]] / np.sqrt(rest)
-    drift = (rho * ends - z) / rest
-    pull = -standard / np.sqrt(rest)
-    first = np.vstack([(density * drift).sum(axis=0), density])
-    second = np.zeros((3, 3, len(z)))
-    second[0, 0] = (density * (pull * drift**2 + (ends + 3 * rho * drift) / rest)).sum(axis=0)
-    second[0, 1:] = second[1:, 0] = density * (pull * drift + rho / rest)
-    second[1, 1], second[2, 2] = density * pull
-    return _summed(parameters, weights, logs, first, second, _places(codes, 0, len(cuts) - 1))
+    from pyca.correlation.kernels import serial_sums
+
+    cuts, z = _enclosed(parameters[1:]), np.ascontiguousarray(z)
+
+    def of_block(block: tuple[int, int]) -> Floats:
+        rows = slice(*block)
+        return serial_sums(z[rows], codes[rows], weights[rows], parameters[0], cuts)
+
+    sums = np.sum(thread_map(of_block, blocks(len(z), _ROWS_PER_BLOCK)), axis=0)
+    return Point(parameters, float(sums[-1, -1]), sums[-1, :-1], sums[:-1, :-1])
 
 
 def maximise(
@@ -100,13 +104,15 @@ def maximise(
         moving = slice(int(pinned), free)
         step = np.zeros(len(start))
         step[moving] = _uphill(point.gradient[moving], point.hessian[moving, moving])
-        if np.abs(step).max() < 1e-10:
-            return point, True
+        if np.abs(step).max() < 1e-7 * (1 - abs(rho)) + 1e-11:  # the next would be its square
+            final = point.parameters + step
+            final[0] = min(max(final[0], -maxcor), maxcor)
+            return point._replace(parameters=final), True
         for halving in range(60):
             trial = point.parameters + step / 2**halving
             # Where the likelihood flattens towards the bound, Newton's steps would only creep.
             flat = rho * step[0] > 0 and abs(point.hessian[0, 0]) < 1e-6 and halving == 0
-            trial[0] = np.copysign(maxcor, rho) if flat else np.clip(trial[0], -maxcor, maxcor)
+            trial[0] = np.copysign(maxcor, rho) if flat else min(max(trial[0], -maxcor), maxcor)
             with np.errstate(all="ignore"):  # crossed cuts give NaN or -inf, which fail the test
                 reached = likelihood(trial)
             if reached.loglik >= point.loglik - 1e-13 * (1 + abs(point.loglik)):
@@ -120,35 +126,20 @@ def maximise(
 def covariance(point: Point, maxcor: float, free: int) -> Floats:
     """The inverse observed information of the free parameters; NaN on the boundary."""
     information = -point.hessian[:free, :free]
-    if abs(point.parameters[0]) >= maxcor or np.linalg.eigvalsh(information)[0] <= 0:
+    values, vectors = np.linalg.eigh(information)
+    if abs(point.parameters[0]) >= maxcor or values[0] <= 0:
         return np.full((free, free), np.nan)
-    return np.asarray(np.linalg.inv(information))
+    return np.asarray(vectors / values @ vectors.T)
 
 
 def _uphill(gradient: Floats, hessian: Floats) -> Floats:
     """Newton's step, with any direction of the wrong curvature turned round."""
-    scale = np.sqrt(np.maximum(np.abs(np.diag(hessian)), 1e-200))
+    scale = np.sqrt(np.maximum(np.abs(hessian.diagonal()), 1e-200))
+    if len(gradient) < 2:
+        return np.asarray(gradient / scale**2)
     values, vectors = np.linalg.eigh(hessian / np.outer(scale, scale))
     along = vectors.T @ (gradient / scale) / np.maximum(np.abs(values), 1e-12)
     return np.asarray(vectors @ along / scale)
-
-
-def _summed(
-    parameters: Floats,
-    weights: Floats,
-    logs: Floats,
-    first: Floats,
-    second: Floats,
-    cut_places: Sequence[Ints],
-) -> Point:
-    """Add up the terms, given each one's derivatives over its probability, and where they go."""
-    size = len(parameters) + 1  # the last place collects the infinite cuts
-    places = np.array([np.zeros(len(logs), np.int64), *cut_places]) % size
-    gradient = np.bincount(places.ravel(), (first * weights).ravel(), size)
-    terms = (second - first[:, None] * first) * weights
-    hessian = np.bincount((places[:, None] * size + places).ravel(), terms.ravel(), size * size)
-    loglik = float(weights @ logs)
-    return Point(parameters, loglik, gradient[:-1], hessian.reshape(size, size)[:-1, :-1])
 
 
 def _places(codes: Ints, offset: int, count: int) -> list[Ints]:

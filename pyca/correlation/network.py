@@ -1,7 +1,7 @@
 """The graphical lasso: a sparse network of partial correlations among ordinal items."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -9,10 +9,11 @@ import pandas as pd
 
 from pyca.core.arrays import Floats
 from pyca.core.errors import InputError, warn
-from pyca.core.inputs import Factor
+from pyca.core.inputs import Factor, numeric_matrix
 from pyca.core.memory import require_memory
 from pyca.core.options import real_number, whole_number
 from pyca.core.results import Result, Section
+from pyca.correlation.definite import is_positive_definite
 from pyca.correlation.matrix_result import named_pairs, partial_from_precision
 from pyca.correlation.pairs import fit_pairs
 from pyca.correlation.tables import checked_maxcor, on_boundary
@@ -75,8 +76,8 @@ class Glasso(Result):
         return {"edges": self.edges(), **super().tables()}
 
     def sections(self) -> list[Section]:
-        last = self.n_edge and self.lambda_opt == self.path["lambda"].iloc[-1]
-        hint = " The smallest was chosen; a lower lambda_ratio may fit better." if last else ""
+        last = len(self.path) > 1 and self.n_edge and self.lambda_opt == self.path["lambda"].min()
+        hint = " The smallest was chosen; a smaller one may fit better." if last else ""
         return [
             f"Graphical lasso of {len(self.theta):,} items: {self.n_edge:,} edges",
             f"lambda = {self.lambda_opt:.4g}, EBIC = {self.ebic_opt:.2f} (gamma = {self.gamma:g})",
@@ -97,6 +98,7 @@ def glasso(
     gamma: float = 0.5,
     n_lambda: int = 50,
     lambda_ratio: float = 0.01,
+    lambdas: Sequence[float] | None = None,
     penalize_diagonal: bool = True,
     max_iter: int = 100,
     eps: float = 1e-6,
@@ -119,12 +121,15 @@ def glasso(
         How many penalties to try, in equal ratios down from the largest correlation.
     lambda_ratio : float
         The smallest penalty over the largest.
+    lambdas : list, optional
+        The penalties to try, in place of that grid; one value fixes the penalty.
     penalize_diagonal : bool
         Whether the penalty also shrinks the diagonal of the precision matrix.
     max_iter : int
         The most sweeps for one penalty.
     eps : float
-        A fit ends when no covariance changes by this much in a sweep.
+        A fit ends when no covariance changes in a sweep by this share of the smallest residual
+        variance.
     edge_tol : float
         Entries of the precision matrix up to this size are not edges.
     maxcor : float
@@ -150,18 +155,23 @@ def glasso(
     target = _correlations(answers, checked_maxcor(maxcor))
     (n, size), above = answers.codes.shape, np.triu_indices(len(target), 1)
     penalties = np.abs(target[above]).max() * ratio**steps
-    path, best, stop = np.full((len(steps), 2), np.nan), None, "every penalty was fitted"
+    if lambdas is not None:
+        given = numeric_matrix(np.reshape(lambdas, (-1, 1)), "lambdas").values
+        penalties = np.unique([real_number("lambdas", x, 0, strict=True) for x in given.flat])[::-1]
+    path, best, stop = np.full((len(penalties), 2), np.nan), None, "every penalty was fitted"
     for at, found in enumerate(_solutions(target, penalties, penalize_diagonal, *limits)):
         if isinstance(found, str):
             stop = found
-            warn(f"The search ended at lambda = {penalties[at]:.4g}, because {stop}.")
+            if best is not None:
+                warn(f"The search ended at lambda = {penalties[at]:.4g}, because {stop}.")
             break
         edges = np.count_nonzero(np.abs(found.precision[above]) > edge_tol)
         misfit = n * (np.vdot(target, found.precision) - found.log_determinant)
         path[at] = misfit + edges * (math.log(n) + 4 * gamma * math.log(size)), edges
         if best is None or path[at, 0] < path[best, 0]:
             best, chosen = at, found
-    assert best is not None  # the largest penalty's solution is diagonal
+    if best is None:
+        raise InputError(f"No penalty was fitted, because {stop}. Try larger lambdas.")
     return Glasso(
         theta=pd.DataFrame(chosen.precision, answers.items, answers.items),
         W=pd.DataFrame(chosen.covariance, answers.items, answers.items),
@@ -194,6 +204,11 @@ def _correlations(answers: Responses, maxcor: float) -> Floats:
         )
     if (held := np.triu(on_boundary(matrix, maxcor), 1)).any():
         warn(f"These correlations are held at maxcor: {named_pairs(answers.items, held)}.")
+    if not is_positive_definite(matrix):
+        warn(
+            "The correlation matrix is not positive definite, so the EBIC favours too many edges. "
+            "Merge rare categories, drop a redundant item, or fix the penalty with lambdas."
+        )
     return matrix
 
 
@@ -208,7 +223,7 @@ def _solutions(
     """
     from pyca.correlation.glasso_kernels import sweep
 
-    current = penalties[0]
+    current = max(penalties[0], np.abs(np.triu(target, 1)).max())  # the solution here is diagonal
     fitted, slopes = np.eye(len(target)) * (1 + current * penalize_diagonal), np.zeros(target.shape)
     for penalty in penalties:
         trial, detours = penalty, 0
@@ -221,16 +236,24 @@ def _solutions(
                     return
                 continue
             fitted, current, trial = start, trial, penalty
-            if not any(sweep(target, current, eps, fitted, slopes) < eps for _ in range(max_iter)):
+            for _ in range(max_iter):
+                tolerance = max(eps * _residual_variances(fitted, slopes).min(), eps * 1e-6)
+                if sweep(target, current, tolerance, fitted, slopes) < tolerance:
+                    break
+            else:
                 yield f"a fit did not converge in max_iter = {max_iter} sweeps"
                 return
-        diagonal = 1 / (fitted.diagonal() - np.einsum("ij,ij->i", slopes, fitted))
+        diagonal = 1 / _residual_variances(fitted, slopes)
         precision = np.diag(diagonal) - slopes * diagonal[:, None]
         precision = (precision + precision.T) / 2
         if (log_determinant := _log_determinant(precision)) is None:
             yield "a fit was too nearly singular to invert; lower eps"
             return
         yield _Solution(fitted, precision, log_determinant)
+
+
+def _residual_variances(fitted: Floats, slopes: Floats) -> Floats:
+    return np.asarray(fitted.diagonal() - np.einsum("ij,ij->i", slopes, fitted))
 
 
 def _log_determinant(matrix: Floats) -> float | None:

@@ -18,7 +18,8 @@ def ordinal(column: pd.Series, levels: Sequence[Any] | None, max_cat: int) -> Fa
     """`ranked`, for a variable that must have few categories."""
     codes, seen = found = ranked(column, levels)
     where = f"Variable {quoted(column.name)}"
-    if not getattr(column.dtype, "ordered", False) and seen.inferred_type in _NUMBER_KINDS:
+    suspect = len(seen) > max_cat or seen.dtype.kind != "i"
+    if suspect and seen.inferred_type in _NUMBER_KINDS and not getattr(column.dtype, "ordered", 0):
         _require_discrete(seen.to_numpy(np.float64), codes, max_cat, where)
     if len(seen) > MOST_CATEGORIES:
         raise InputError(
@@ -34,7 +35,7 @@ def ranked(column: pd.Series, levels: Sequence[Any] | None) -> Factor:
         places, found = _distinct(column.array.codes)
         codes, seen = places - int(found[0] < 0), column.dtype.categories[found[found >= 0]]
     elif isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
-        codes, seen = _distinct(column.to_numpy())
+        codes, seen = _distinct(column.values)
     else:
         codes, found = pd.factorize(column)
         seen = pd.Index(list(found), tupleize_cols=False)
@@ -43,7 +44,7 @@ def ranked(column: pd.Series, levels: Sequence[Any] | None) -> Factor:
         codes, seen = np.append(np.argsort(order), -1)[codes], seen[order]
     if seen.dtype.kind == "f" and (np.abs(seen) < 2**53).all() and not np.asarray(seen % 1).any():
         seen = seen.astype(np.int64)  # missing answers made the column floating
-    return Factor(codes, pd.Index(seen, name=column.name))
+    return Factor(codes, pd.Index(seen, name=column.name, copy=False))
 
 
 def require_variation(name: object, distinct: Sequence[Any]) -> None:
@@ -82,10 +83,10 @@ def _vector(values: Any, name: str) -> pd.Series:
 
 def _distinct(values: Any) -> tuple[Any, Any]:
     """Each value's place among the sorted distinct values, and those; NaN gets -1."""
-    if values.dtype.kind == "i" and int(values.max()) - int(values.min()) < 127:
-        offsets = (values - values.min()).astype(np.int64, copy=False)
-        occurs = np.bincount(offsets) > 0
-        return (np.cumsum(occurs) - 1)[offsets], np.flatnonzero(occurs) + values.min()
+    if values.dtype.kind == "i" and int(values.max()) - (least := int(values.min())) < 1000:
+        offsets = np.subtract(values, least, dtype=np.int64)
+        found = np.bincount(offsets).nonzero()[0]
+        return offsets if found[-1] < len(found) else found.searchsorted(offsets), found + least
     return pd.factorize(values, sort=True)
 
 

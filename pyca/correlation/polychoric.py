@@ -201,16 +201,19 @@ def _counts(
     first, second = two_variables(x, y)
     rows, columns = ordinal(first, levels, max_cat), ordinal(second, levels, max_cat)
     shape = len(rows.levels) + 1, len(columns.levels) + 1  # missing answers count in slot 0
-    cells = (rows.codes + 1) * shape[1] + columns.codes + 1
-    table = np.bincount(cells, row_weights(weights, first.index), shape[0] * shape[1])
-    counts = _without_empty_margins(
-        Matrix(table.reshape(shape)[1:, 1:], rows.levels, columns.levels)
-    )
+    cells = rows.codes * shape[1]
+    cells += columns.codes
+    cells += shape[1] + 1
+    cases = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+    table = cases.astype(float)
+    if weights is not None:
+        table = np.bincount(cells, row_weights(weights, first.index), cases.size).reshape(shape)
+    counts = _without_empty_margins(Matrix(table[1:, 1:], rows.levels, columns.levels))
     if not counts.values.size:
         raise InputError("No row has both x and y, so they have no correlation.")
     require_variation(first.name, counts.rows)
     require_variation(second.name, counts.columns)
-    return counts, int(np.count_nonzero((rows.codes | columns.codes) < 0))
+    return counts, len(cells) - int(cases[1:, 1:].sum())
 
 
 def _given_table(x: Any, weights: Any, max_cat: int) -> Matrix:

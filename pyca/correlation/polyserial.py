@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.special import xlogy
+from scipy.special import ndtri, xlogy
 
 from pyca.core.arrays import Floats, Ints
 from pyca.core.errors import InputError
@@ -143,15 +143,16 @@ def fit_serial(
     x: pd.Series, y: Factor, weights: Floats, method: Estimator, maxcor: float, bins: int
 ) -> Polyserial:
     """Fit checked variables on the rows that have both; `y.levels` carries its name."""
-    complete = ~np.isnan(values := x.to_numpy()) & (y.codes >= 0)
-    used = complete & (weights > 0)
-    codes, weights = y.codes[used], weights[used]
-    margins = np.bincount(codes, weights, len(y.levels))
-    codes, levels = (np.cumsum(margins > 0) - 1)[codes], y.levels[margins > 0]
+    values, (codes, levels) = x.values, y
+    incomplete = np.isnan(values) | (codes < 0)
+    if (unused := incomplete | (weights == 0)).any():
+        values, codes, weights = values[~unused], codes[~unused], weights[~unused]
+        occurs = np.bincount(codes, minlength=len(levels)) > 0
+        codes, levels = (occurs.cumsum() - 1)[codes], levels[occurs]
     require_variation(levels.name, levels)
-    z, n = standard_scores(values[used], weights, x.name), float(weights.sum())
-    cuts = normal_cuts(margins[margins > 0])
-    rho = (weights * z) @ codes / np.sum(np.exp(-(cuts**2) / 2)) * math.sqrt(2 * math.pi)
+    z, n = standard_scores(values, weights, x.name), float(weights.sum())
+    cuts = normal_cuts(np.bincount(codes, weights))
+    rho = (weights * z) @ codes / np.exp(cuts * cuts / -2).sum() * math.sqrt(2 * math.pi)
     rho /= n if method == "biserial" else math.sqrt(n * (n - 1))
     estimate = np.concatenate([[min(max(rho, -maxcor), maxcor)], cuts[1:-1]])
     loglik, chisq, var, converged = math.nan, math.nan, np.full((1, 1), np.nan), True
@@ -168,7 +169,7 @@ def fit_serial(
         rho=float(estimate[0]),
         var=var,
         n=n,
-        n_missing=int(np.count_nonzero(~complete)),
+        n_missing=int(np.count_nonzero(incomplete)),
         loglik=loglik,
         chisq=chisq,
         df=len(levels) * (bins - 1) - 1,
@@ -193,7 +194,7 @@ def standard_scores(values: Floats, weights: Floats, name: object) -> Floats:
 
 def binned(z: Floats, bins: int) -> tuple[Ints, Floats]:
     """The class of each standard score among `bins` equally likely ones, and their cuts."""
-    cuts = normal_cuts(np.ones(bins))
+    cuts = ndtri(np.arange(bins + 1) / bins)
     # A score that equals a cut, as the mean often does, belongs below it whatever the rounding.
     return cuts[1:-1].searchsorted(z - 1e-12), cuts
 
@@ -213,9 +214,8 @@ def binned_deviance(
 
 def continuous(column: pd.Series) -> pd.Series:
     """A numeric variable as floats, with NaN for missing."""
-    plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf"
-    if plain and not np.isinf(column.to_numpy()).any():
-        return column.astype(np.float64)
+    if column.dtype == np.float64 and not np.isinf(column.values).any():
+        return column
     values = numeric_matrix(column.to_frame(), "the data", allow_missing=True).values
     return pd.Series(values[:, 0], name=column.name)
 

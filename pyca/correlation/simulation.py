@@ -145,10 +145,10 @@ def _listed(name: str, values: Any) -> list[Any]:
 
 @cache
 def _cuts(categories: int, skew: float) -> Floats:
-    """Equal steps on -3 to 3, slid until the codes have skewness `skew`, which rises with them."""
+    """Equal steps on -3 to 3, slid up for a positive `skew` and down for a negative one."""
     steps, codes = np.linspace(-3, 3, categories + 1)[1:-1], np.arange(categories)
-    low, high = -7.0, 7.0
-    while skew and high - low > 1e-14:
+    low, high = sorted((0.0, 7.0 * np.sign(skew)))
+    while high - low > 1e-14:
         middle = (low + high) / 2
         shares = np.diff(ndtr(steps + middle), prepend=0, append=1)
         centred = codes - shares @ codes

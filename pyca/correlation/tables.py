@@ -32,11 +32,10 @@ def checked_maxcor(maxcor: Any) -> float:
 
 def normal_cuts(margins: Floats) -> Floats:
     """The cuts, from -inf to inf, that give a standard normal these margins (the last axis)."""
-    below = np.zeros((*margins.shape[:-1], margins.shape[-1] + 1))
-    above = below.copy()
-    np.cumsum(margins, axis=-1, out=below[..., 1:])
-    np.cumsum(margins[..., ::-1], axis=-1, out=above[..., -2::-1])
-    tail = np.minimum(below, above) / np.maximum(below + above, np.finfo(float).tiny)
+    below, above = np.zeros((2, *margins.shape[:-1], margins.shape[-1] + 1))
+    margins.cumsum(axis=-1, out=below[..., 1:])
+    margins[..., ::-1].cumsum(axis=-1, out=above[..., -2::-1])
+    tail = np.minimum(below, above) / np.maximum(below + above, 1e-300)
     return np.copysign(ndtri(tail), below - above)
 
 

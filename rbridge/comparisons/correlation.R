@@ -169,7 +169,7 @@ simulation <- function(rho = c(0.2, 0.5, 0.8), categories = c(2, 3, 5, 7), n = 1
       centred <- 1:count - sum(shares * 1:count)
       sum(shares * centred^3) / sum(shares * centred^2)^1.5
     }
-    steps + if (skew == 0) 0 else uniroot(function(s) skewness(s) - skew, c(-6, 6), tol = 1e-14)$root
+    steps + if (skew == 0) 0 else uniroot(function(s) skewness(s) - skew, sign(skew) * c(1e-3, 6), tol = 1e-14)$root
   }
   grid <- expand.grid(n = n, pair = seq_along(skew), categories = categories, rho = rho)
   set.seed(seed)

@@ -122,7 +122,7 @@ LOST_CELLS = _likelihood_difference(
     "R's small cell probabilities become 0 or negative, and the NaN or noise that follows misleads "
     "its search and its derivatives. pyca keeps their relative accuracy.",
     "probability of zero",
-    "polycor gives 0.9627, with a log-likelihood of -334.15; pyca gives 0.9943, with -320.50.",
+    "polycor gives 0.9627, with a log-likelihood of -347.71; pyca gives 0.9943, with -336.19.",
     _has_lost_cells,
 )
 STOPS_SHORT = _likelihood_difference(
@@ -246,7 +246,7 @@ POLYCHOR_ML = replace(
     known_differences=(
         ON_THE_BOUNDARY,
         replace(LOST_CELLS, evidence=ON_THE_BOUNDARY.evidence),
-        STOPS_SHORT,
+        replace(STOPS_SHORT, case="caith"),
     ),
 )
 
@@ -304,7 +304,7 @@ SERIAL_TEST = KnownDifference(
     "merge categories, and its two-step test uses the moment estimate. pyca tests the categories "
     "themselves, at the estimate that it reports.",
     evidence="An independent calculation gives pyca's chi-square. On these exactly normal data, "
-    "R's p-value is below 1e-10.",
+    "R's p-value is 2e-28 and pyca's 0.996.",
     case="skewed categories",
     applies=answered(_by_likelihood),
     check=_tests_the_categories,
@@ -327,6 +327,7 @@ POLYSERIAL = Comparison(
         "joint": _serial(questionnaire(120, [0, 3]), ML=True),
         "skewed categories": _serial(questionnaire(400, [0, 6], skew=1.2, seed=3), std_err=True),
         "boundary": _SEPARATED,
+        "stalled search": _serial(questionnaire(150, [0, 4], loading=0.99, seed=4), std_err=True),
     },
     strategy=lambda: with_options(
         _serial_pairs((2, 3, 4, 6), True),

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, log_ndtr, logsumexp, ndtr, ndtri, xlogy
 
-_STEPS = np.arange(-3.3, 3.31, 0.05)
+_STEPS = np.arange(-3.2, 3.21, 0.05)
 _SPREAD = np.pi / 2 * np.sinh(_STEPS)
 _NODES = 1 / (1 + np.exp(-2 * _SPREAD))
 _LOG_WEIGHTS = np.log(0.05 * np.pi / 4 * np.cosh(_STEPS) / np.cosh(_SPREAD) ** 2)
@@ -33,14 +33,15 @@ def table_loglik(table: Any, rows: Any, columns: Any, rho: float) -> float:
     i, j = np.nonzero(table)
     x0, x1 = np.r_[-_REACH, rows][i], np.r_[rows, _REACH][i]
     y0, y1 = np.r_[-np.inf, columns][j], np.r_[columns, np.inf][j]
-    slope = rho or 1e-300
+    slope, spread = rho or 1e-300, math.sqrt(1 - rho**2)
     with np.errstate(all="ignore"):
         # The integrand peaks or turns sharply only at these points, so they end the pieces.
-        marks = [x0, x1, 0 * x0, y0 / slope, y1 / slope, y0 * slope, y1 * slope]
+        marks = [x0, x1, 0 * x0, y0 * slope, y1 * slope]
+        marks += [(y + away * spread) / slope for y in (y0, y1) for away in (-8, 0, 8)]
         ends = np.sort(np.clip(marks, x0, x1), axis=0)[..., None]
         widths = np.diff(ends, axis=0)
         x = ends[:-1] + widths * _NODES
-        given = _log_interval(*((y[:, None] - rho * x) / math.sqrt(1 - rho**2) for y in (y0, y1)))
+        given = _log_interval(*((y[:, None] - rho * x) / spread for y in (y0, y1)))
         terms = given - x**2 / 2 - math.log(2 * math.pi) / 2 + np.log(widths) + _LOG_WEIGHTS
     return float(table[i, j] @ logsumexp(terms, axis=(0, 2)))
 
@@ -99,7 +100,7 @@ def skewed_cuts(count: int, skew: float) -> Any:
         centred = codes - shares @ codes
         return float(shares @ centred**3 / (shares @ centred**2) ** 1.5 - skew)
 
-    return steps[1:-1] + brentq(excess, -6, 6, xtol=1e-14)
+    return steps[1:-1] + (skew and brentq(excess, *np.copysign([1e-3, 6], skew), xtol=1e-14))
 
 
 def codes_of(column: Any, levels: Sequence[Any] | None = None) -> Any:

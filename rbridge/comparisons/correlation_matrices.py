@@ -32,6 +32,7 @@ from rbridge.strategies.ordinal import answers_of, questionnaire, questionnaires
 
 R_FILE = Path(__file__).with_name("correlation.R")
 USES = ["pairwise.complete.obs", "complete.obs"]
+WORKED_SLICE = {"rho": 0.5, "categories": [2, 3, 5, 7], "n": 400, "replications": 25, "seed": 1}
 BFGS = "hetcor's BFGS search stops up to about 1e-3 from the maximum"
 
 _STATE = {
@@ -82,12 +83,20 @@ def _every_pair_is_right(trial: Trial) -> bool:
             own = [fit.rho, fit.std_error, fit.p_value]
             right = bool(np.allclose(entry, own, rtol=1e-7, atol=1e-9, equal_nan=True))
             if fit.method == "moment":
-                right &= math.isclose(fit.rho, theirs[i, j], abs_tol=1e-12)
+                right &= math.isclose(fit.rho, _by_moments(pair, fit), abs_tol=1e-12)
             else:
                 right &= is_right(pair, fit, theirs[i, j])
         if not right:
             return False
     return not (np.isnan(matrix.correlations.to_numpy()) & ~np.isnan(theirs)).any()
+
+
+def _by_moments(pair: Inputs, fit: Any) -> float:
+    codes, x = evidence.codes_of(pair["y"], pair.get("levels")), pair["x"].to_numpy()
+    both = (codes >= 0) & ~np.isnan(x) & (pair["weights"] > 0)
+    codes, heights = evidence.codes_of(codes[both]), np.exp(-(fit.cuts**2) / 2).sum()
+    rho = np.corrcoef(x[both], codes)[0, 1] * codes.std() * math.sqrt(2 * math.pi) / heights
+    return float(np.clip(rho, -MAXCOR, MAXCOR))
 
 
 def _has_small_cells(trial: Trial) -> bool:
@@ -324,6 +333,7 @@ HETCOR = Comparison(
         _hard_tables()
         | {
             "continuous": {"data": pyca.datasets.load("usarrests")},
+            "skewed categories": _mixed(questionnaire(400, [0, 6], skew=1.2, seed=3)),
             "mixed": _mixed(questionnaire(200, [0, 0, 2, 4, 5], missing=0.02)),
             "named, pairwise, moments": {
                 "data": questionnaire(100, [3, 0, 4], missing=0.1),
@@ -331,6 +341,12 @@ HETCOR = Comparison(
                 "use": USES[0],
                 "std_err": False,
             },
+            "absent category": {
+                **_mixed((few := questionnaire(60, [0, 4])).assign(q1=few["q1"][few["q2"] != 2])),
+                "use": USES[0],
+                "std_err": False,
+            },
+            "stalled search": _mixed(questionnaire(150, [0, 4], loading=0.99, seed=4)),
             "joint": {**_mixed(questionnaire(100, [3, 0, 2])), "ML": True},
         }
     ),
@@ -341,16 +357,24 @@ HETCOR = Comparison(
         _difference(
             "polyserial test of normality",
             "As for polyserial: R cuts the standardised codes again, and pyca uses the categories.",
-            "mixed",
+            "skewed categories",
             lambda trial: (trial.result.type == "Polyserial").any(axis=None),
             "tests",
         ),
         *_PAIR_DIFFERENCES,
         _difference(
+            "category absent from a pair",
+            "When a category has no cases beside a continuous variable, R's polyserial keeps it: it "
+            "fails, or counts the gap in the codes. pyca uses the categories that occur, as R's "
+            "polychor does.",
+            "absent category",
+            lambda trial: "no cases:" in str(trial.r_warnings),
+        ),
+        _difference(
             "search stops short",
-            "hetcor's BFGS search can stall, or jump past 1 and be reset to the bound.",
+            "hetcor's BFGS search can stall, or jump past 1, where it fails or is reset to the bound.",
             "stalled search",
-            _stops_short,
+            lambda trial: "could not compute" in str(trial.r_warnings) or _stops_short(trial),
         ),
     ),
     exempt=_STATE | {"thresholds": "polychoric_matrix compares the same calculation"},
@@ -380,6 +404,7 @@ SIMULATION = Comparison(
             "replications": 5,
             "seed": 1,
         },
+        "worked example": WORKED_SLICE,
         "skewed": {
             "rho": 0.5,
             "categories": 5,
