@@ -55,8 +55,8 @@ validity <- function(x, m = 2, ...) {
   )
 }
 
-scaling <- function(x, method = "euclidean", k = 2, eig = TRUE, add = FALSE) {
-  d <- dist(x, method)
+scaling <- function(d = dist(x, method), k = 2, eig = FALSE, add = FALSE, x, method = "euclidean") {
+  d <- as.dist(d)
   fit <- cmdscale(d, k, eig = TRUE, add = add)
   values <- fit$eig
   tied <- sum(values > values[k] - 1e-6 * max(1, values[1]) & values > 1e-12 * values[1])
@@ -67,8 +67,8 @@ scaling <- function(x, method = "euclidean", k = 2, eig = TRUE, add = FALSE) {
   )
 }
 
-widths <- function(x, groups, method = NULL) {
-  fit <- cluster::silhouette(groups, dist(x, if (is.null(method)) "euclidean" else method))
+widths <- function(x, dist, method = NULL) {
+  fit <- cluster::silhouette(x, stats::dist(dist, if (is.null(method)) "euclidean" else method))
   if (!is.matrix(fit)) stop("silhouette returned NA")
   total <- summary(fit)
   list(

@@ -1,5 +1,6 @@
 """kmeans, cmeans and its validity measures, cmdscale and silhouette."""
 
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ def _kmeans_cases() -> dict[str, Inputs]:
     x = _iris()
     first = {"x": x, "centers": x.iloc[:3]}
     likert = np.random.default_rng(1).integers(1, 6, (200, 4))
-    line = np.sqrt(np.arange(2500.0) // 1)[:, None].round(2)
+    line = np.arange(1200.0)[:, None] // 2
     return {
         "iris-distances": {"x": x, "centers": 3, "seed": 20, "on_distances": True},
         "iris-first-rows": first,
@@ -63,7 +64,7 @@ def _kmeans_cases() -> dict[str, Inputs]:
         "one-cluster": {"x": pyca.datasets.load("usarrests"), "centers": 1, "seed": 1},
         "tied-starts": {"x": likert, "centers": 6, "seed": 2, "nstart": 8},
         "out-of-iterations": {"x": likert, "centers": 9, "seed": 3, "iter_max": 1},
-        "out-of-quick-transfers": {"x": line, "centers": line[:14]},
+        "out-of-quick-transfers": {"x": line, "centers": line[:60:2]},
         "empty-cluster": {
             "x": np.array([[0.0], [1], [5], [6]]),
             "centers": np.array([[0.0], [5], [99]]),
@@ -256,7 +257,7 @@ def _misdefined(index: str, name: str, reason: str) -> KnownDifference:
         name=name,
         case="iris",
         reason=reason,
-        evidence="R's own function gives pyca's value when handed the quantities of the definition.",
+        evidence="R's function gives pyca's value when handed the quantities of the definition.",
         applies=lambda trial: trial.r is not None and trial.result is not None,
         check=lambda trial: np.isclose(trial.result[index], trial.r["defined"][index], 1e-7, 1e-9),
         fields=[index],
@@ -280,6 +281,10 @@ FCLUST_INDEX = Comparison(
     fields=[
         Field(name, rtol=1e-7, why="the fits agree to 1e-8")
         for name in ("fhv", "apd", "pd", "xb", "fs", "pc", "pe", "pre", "si")
+    ]
+    + [
+        Field(f"{n} as defined", f"defined${n}", get=itemgetter(n), rtol=1e-7, why=_ITERATED)
+        for n in ("xb", "fs", "pre")
     ],
     cases=lambda: {
         "iris": {"x": _iris(), "centers": 3, "seed": 1},
@@ -318,19 +323,26 @@ FCLUST_INDEX = Comparison(
 # cmdscale and silhouette
 
 
-def _cmdscale(x: Any, method: Any = "euclidean", eig: bool = True, **options: Any) -> Any:
-    return pyca.cmdscale(pyca.dist(x, method=method), eig=eig, **options)
+def _given_distances(inputs: Inputs) -> Any:
+    if "d" in inputs:
+        return pyca.as_dist(inputs["d"])
+    return pyca.dist(inputs["x"], inputs.get("method", "euclidean"))
+
+
+def _cmdscale(k: int = 2, eig: bool = False, add: bool = False, **inputs: Any) -> Any:
+    return pyca.cmdscale(_given_distances(inputs), k, eig=eig, add=add)
 
 
 def _cmdscale_cases() -> dict[str, Inputs]:
     arrests = pyca.datasets.load("usarrests")
     grid = np.indices((11, 11)).reshape(2, -1).T
     return {
-        "usarrests": {"x": arrests, "k": 3},
-        "additive": {"x": arrests, "method": "manhattan", "add": True},
-        "iris": {"x": _iris(), "eig": False},
+        "usarrests": {"x": arrests, "k": 3, "eig": True},
+        "additive": {"x": arrests, "method": "manhattan", "add": True, "eig": True},
+        "iris": {"x": _iris()},
+        "square": {"d": pyca.dist(arrests.iloc[:9], "maximum").to_frame()},
         "tied-axes": {"x": grid, "method": "manhattan", "k": 4},
-        "already-euclidean": {"x": arrests.iloc[:12], "k": 2, "add": True},
+        "already-euclidean": {"x": np.array([[-0.7], [0.1], [0.1], [2]]), "k": 2, "add": True},
         "beyond-the-rank": {"x": arrests.iloc[:12, :2], "k": 4},
     }
 
@@ -352,12 +364,12 @@ def _cmdscale_inputs(draw: st.DrawFn) -> Inputs:
 
 def _solves_the_eigenproblem(trial: Trial) -> bool:
     """The points are the leading eigenvectors; with `add`, no eigenvalue is negative."""
-    d = pyca.dist(trial.inputs["x"], method=trial.inputs.get("method", "euclidean")).to_frame()
+    d = _given_distances(trial.inputs).to_frame()
     centring, points = np.eye(len(d)) - 1 / len(d), trial.result.points.to_numpy()
     squares = (d.to_numpy() + trial.result.ac * (1 - np.eye(len(d)))) ** 2
     products = -centring @ squares @ centring / 2
     values, found = np.linalg.eigvalsh(products)[::-1], trial.result.eigenvalues.to_numpy()
-    k, slack = trial.inputs["k"], 1e-11 * values[0]
+    k, slack = trial.inputs.get("k", 2), 1e-11 * values[0]
     return bool(
         np.allclose(np.pad(found, (0, k - len(found))), values[:k].clip(0), 0, slack)
         and np.allclose(products @ points, points * found, 0, slack * np.sqrt(values[0]))
@@ -401,7 +413,7 @@ CMDSCALE = Comparison(
             applies=lambda trial: (
                 trial.r is not None
                 and trial.result.ac == 0
-                and 0 < abs(trial.r["ac"]) < 1e-6 * np.abs(trial.inputs["x"]).max(axis=None)
+                and 0 < abs(trial.r["ac"]) < 1e-6 * _given_distances(trial.inputs).values.max()
             ),
             check=_solves_the_eigenproblem,
         ),
@@ -411,18 +423,18 @@ CMDSCALE = Comparison(
 )
 
 
-def _silhouette(x: Any, groups: Any, method: Any = None) -> Any:
-    return pyca.silhouette(groups, x if method is None else pyca.dist(x, method=method))
+def _silhouette(x: Any, dist: Any, method: Any = None) -> Any:
+    return pyca.silhouette(x, dist if method is None else pyca.dist(dist, method))
 
 
 def _silhouette_cases() -> dict[str, Inputs]:
     species = np.repeat([1, 2, 3], 50)
     random = np.random.default_rng(2)
-    tied = {"x": random.integers(0, 2, (300, 3)), "groups": random.integers(1, 5, 300)}
+    tied = {"dist": random.integers(0, 2, (300, 3)), "x": random.integers(1, 5, 300)}
     return {
-        "iris": {"x": _iris(), "groups": species},
+        "iris": {"dist": _iris(), "x": species},
         "tied": {**tied, "method": "manhattan"},
-        "singleton": {"x": np.array([[0.0], [1], [1], [5], [9]]), "groups": [7, 7, 0, 0, 3]},
+        "singleton": {"dist": np.array([[0.0], [1], [1], [5], [9]]), "x": [7, 7, 0, 0, 3]},
     }
 
 
@@ -432,7 +444,7 @@ def _silhouette_inputs(draw: st.DrawFn) -> Inputs:
     random = np.random.default_rng(draw(st.integers(0, 2**32)))
     groups = random.integers(0, draw(st.integers(2, 7)), len(x)) + draw(st.integers(-1, 2))
     method = draw(st.sampled_from([None, "euclidean", "manhattan"]))
-    return {"x": x, "groups": groups, "method": method}
+    return {"dist": x, "x": groups, "method": method}
 
 
 SILHOUETTE = Comparison(
