@@ -103,7 +103,8 @@ def field_rates(fit: "LDB", ax: Axes | None) -> Axes:
             points = line[["parents_correct", "rate"]].to_numpy()
             look: dict[str, Any] = {"color": colour(field - 1), "marker": marker(field - 1)}
             panel.plot(*points.T, color=look["color"], linewidth=1)
-            panel.scatter(*points.T, s=6 + 70 * line["answers"] / table["answers"].max(), **look)
+            areas = 6 + 70 * line["answers"] / table["answers"].max()
+            panel.scatter(points[:, 0], points[:, 1], areas, **look)
             keys.append(Line2D([], [], label=str(field), markersize=5, linewidth=1, **look))
             details = [
                 f"Field {field}: {cell.rate:.3f} from {cell.answers:.1f} answers"

@@ -266,7 +266,7 @@ def _fitted(responses: Responses, adjacency: Bools, prior: Prior) -> dict[str, A
         "adjacency": pd.DataFrame(adjacency.astype(np.int64), items, items),
         "conditional_rates": table,
         "crr": labelled_correct_rates(responses),
-        "fit_indices": binary_fit(responses, loglik, np.count_nonzero(table["answers"])),
+        "fit_indices": binary_fit(responses, loglik, (table["answers"] > 0).sum()),
     }
 
 

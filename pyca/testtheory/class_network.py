@@ -158,7 +158,7 @@ def binet(
     own_rates, field = prior.mode(right, wrong), fields.argmax(axis=1)
     as_parent, as_child = own_rates.copy(), own_rates.copy()
     as_parent[:, 0], as_child[:, -1] = 0, 1
-    entered = graphs.any(axis=1)
+    entered = graphs.sum(axis=1) > 0
     rates = np.where(entered[field], as_child, reference[field])
     if np.isnan(rates).any():
         item, empty = np.argwhere(np.isnan(rates))[0]

@@ -135,7 +135,7 @@ def ldb(
         reference = (np.nansum(mass * rates, axis=2) / mass.sum(axis=2)).T
     rank, field, score = cells = np.nonzero(scores.sums(np.ones_like(weights)))
     table = {"rank": rank + 1, "field": field + 1, "parents_correct": score}
-    parameters = np.count_nonzero(~np.isnan(FLAT.mode(right, wrong)))
+    parameters = int(np.isfinite(FLAT.mode(right, wrong)).sum())
     return LDB(
         **network_fields(data, run, membership, reference, ranked=True),
         fit_indices=binary_fit(data, np.sum(membership * logliks), parameters),

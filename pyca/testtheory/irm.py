@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pyca.core.arrays import Floats, Ints
 from pyca.core.errors import InputError, listed, warn
@@ -314,7 +315,7 @@ def _scores(counts: Floats | Ints, log_chances: Floats) -> Floats:
     return np.asarray(counts @ log_chances.reshape(len(log_chances), -1).T, float)
 
 
-def _shares(weights: Floats) -> Floats:
+def _shares(weights: NDArray[np.floating[Any]]) -> Floats:
     return np.asarray(weights / weights.sum(axis=2, keepdims=True))
 
 

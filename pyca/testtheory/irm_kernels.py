@@ -58,7 +58,7 @@ def pool(own: Ints, groups: Ints, blocks: Ints) -> None:
     """Set each group's block to the sum of its units' counts."""
     blocks.fill(0)
     for unit in range(len(own)):
-        _add(blocks, groups[unit], own, unit, np.int64(1))
+        _add(blocks, groups[unit], own, unit, 1)
 
 
 @kernel
@@ -81,7 +81,7 @@ def reseat(
     `count` groups are in use; `pinned` keeps the first and last as they are. A binary unit may
     open a group only on a pinned side. Returns the units done, uniforms used and new count.
     """
-    weights, used, edge = np.empty(len(sizes)), np.int64(0), np.int64(pinned)
+    weights, used, edge = np.empty(len(sizes)), 0, int(pinned)
     opens = pinned or not binary
     mass = len(own) - 1 + concentration
     log_beta = np.zeros(blocks.shape[:2])
@@ -94,7 +94,7 @@ def reseat(
         if pinned and (old == 0 or old == count - 1):
             continue
         sizes[old] -= 1
-        _add(blocks, old, own, unit, np.int64(-1))
+        _add(blocks, old, own, unit, -1)
         if sizes[old] == 0 and (opens or count > 1):
             count -= 1
             for group in range(old, count):
@@ -127,7 +127,7 @@ def reseat(
             sizes[new] = 0
             count += 1
         sizes[new] += 1
-        _add(blocks, new, own, unit, np.int64(1))
+        _add(blocks, new, own, unit, 1)
         if not binary:
             _refresh(log_beta, blocks, new, tables)
     return len(order), used, count

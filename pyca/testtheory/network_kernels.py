@@ -64,7 +64,7 @@ def vary_genes(
     Genes are the possible edges, child by child. An empty graph may get a random edge, and a child
     with too many parents keeps a random few. Returns the uniforms used, or -1 if too few.
     """
-    used, length = np.int64(0), out.shape[1]
+    used, length = 0, out.shape[1]
     parents = np.empty(length, np.int64)
     for row in range(len(out)):
         genes, edges = out[row], 0

@@ -240,7 +240,7 @@ class _Ranks:
         self._responses, self._labels, self._prior = responses, labels, prior
         self._ranked = labels.name == "rank"
         smoother = _five_band_filter(len(labels)) if self._ranked else np.eye(len(labels))
-        betas = {"beta1": prior.beta1, "beta2": prior.beta2}
+        betas: dict[str, Any] = {"beta1": prior.beta1, "beta2": prior.beta2}
         self._run = fit_binary_classes(
             responses, len(labels), maxiter=maxiter, smoother=smoother, **betas
         )
@@ -264,7 +264,7 @@ class _Ranks:
         return {
             "membership": pd.DataFrame(membership, responses.students, labels),
             "ranked": self._ranked,
-            "fit_indices": binary_fit(responses, loglik, np.count_nonzero(table["answers"])),
+            "fit_indices": binary_fit(responses, loglik, (table["answers"] > 0).sum()),
             "cycles": self._run.cycles,
             "stop": self._run.stop,
             "conditional_rates": table,

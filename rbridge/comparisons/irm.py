@@ -22,7 +22,7 @@ SAME_PARTITION = "Shares of the same counts; R takes ordinal ones as differences
 
 
 def _polytomous(inputs: Inputs) -> bool:
-    return inputs.get("response_type", "rated" if "key" in inputs else "binary") != "binary"
+    return _rated(inputs) or inputs.get("response_type") in ("ordinal", "nominal")
 
 
 def _rated(inputs: Inputs) -> bool:

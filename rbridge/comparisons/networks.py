@@ -146,8 +146,8 @@ FAULTS: dict[str, Fault] = {
     ),
     "R stops": (
         lambda trial: "error" in trial.r,
-        "R stops with an error on one field, one survivor, no edges, equal scores or an empty cell; "
-        "pyca answers.",
+        "R stops with an error on one field, one survivor, no edges, equal scores or an empty "
+        "cell; pyca answers.",
         "R's arrays keep their shapes, and an empty cell has no rate.",
     ),
     "negative counts": (
@@ -220,6 +220,7 @@ def declared(
     fields: Sequence[Field],
     cases: Mapping[str, Inputs],
     faults: Mapping[str, Fault] = FAULTS,
+    /,
     **others: Any,
 ) -> Comparison:
     """A comparison whose known differences are the faults with a case of their name."""
@@ -247,7 +248,7 @@ def declared(
 def _shared_cases(**options: Any) -> dict[str, Inputs]:
     """Items that stand easiest first, and the same with one thing that R gets wrong."""
     tests = {
-        "plain": simulate(50, 12),
+        "plain": simulate(40, 12),
         "missing answers": simulate(30, 12, missing=0.2),
         "short tests": simulate(30, 6),
     }

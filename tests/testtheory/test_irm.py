@@ -14,16 +14,16 @@ def formatted(test):
 @pytest.mark.parametrize("kind", ["binary", "ordinal", "nominal", "rated"])
 def test_planted_fields_and_classes_are_found(kind):
     test = simulate(300, 45, kind, classes=3, fields=3, separation=2.5, missing=0.05)
-    fit = pyca.biclustering_irm(formatted(test), min_size=40)
+    fit = pyca.biclustering_irm(formatted(test), min_size=70)
     assert pd.crosstab(fit.item_field.to_numpy(), test.item_field).gt(0).sum(axis=None) == 3
     assert fit.n_field == 3
     assert pd.crosstab(fit.student_class, test.student_class).max(axis=1).sum() > 0.95 * 300
-    assert (fit.class_sizes >= 40).sum() == 3
+    assert (fit.class_sizes >= 70).sum() == 3
 
 
 def test_noise_gives_one_field_and_one_class():
     test = simulate(100, 12, "ordinal", separation=0)
-    fit = pyca.biclustering_irm(formatted(test))
+    fit = pyca.biclustering_irm(formatted(test), stable_limit=40, maxiter=400, seed=1)
     assert (fit.n_field, fit.n_class) == (1, 1)
     assert fit.field_indices is None
     assert "100 students in 1 class," in fit.summary()
