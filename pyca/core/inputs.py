@@ -84,7 +84,7 @@ def new_rows(data: Any, columns: pd.Index, name: str = "newdata") -> pd.DataFram
     if isinstance(data, pd.Series) and len(columns) > 1:
         data = data.to_frame().T.infer_objects()
     frame = as_frame(data, name)
-    if isinstance(frame.columns, pd.RangeIndex) or isinstance(columns, pd.RangeIndex):
+    if not (is_labelled(frame.columns) and is_labelled(columns)) and not _reordered(frame, columns):
         if frame.shape == (len(columns), 1) and np.ndim(data) == 1:
             frame = frame.T
         if frame.shape[1] != len(columns):
@@ -130,9 +130,19 @@ def require_unique(labels: pd.Index, what: str) -> None:
         raise InputError(f"{what} must have distinct names; rename the repeated {repeated}.")
 
 
+def is_labelled(axis: pd.Index) -> bool:
+    """Whether an index holds names, rather than pandas' default positions."""
+    return not (isinstance(axis, pd.RangeIndex) and axis.equals(pd.RangeIndex(len(axis))))
+
+
 def counted_from_one(count: int, name: str | None = None) -> pd.Index:
     """The labels 1 to `count`, for clusters, axes and ranks."""
     return pd.RangeIndex(1, count + 1, name=name)
+
+
+def _reordered(frame: pd.DataFrame, columns: pd.Index) -> bool:
+    """Whether the frame holds the fit's own columns, even numbered ones, in another order."""
+    return len(frame.columns) == len(columns) and bool(columns.isin(frame.columns).all())
 
 
 def _require_equal_rows(rows: Any, name: str) -> None:

@@ -138,7 +138,7 @@ class RandomStream:
         sizes, chances = _sizes(_parameter("size", size, n)), _parameter("prob", prob, n, 0, 1)
         out = np.empty(int(n), np.int64)
         filled = [np.full(len(out), values) for values in (sizes, chances)]
-        return self._consume(binomials, 3 * len(out), out, *filled)
+        return self.consume(binomials, 3 * len(out), out, *filled)
 
     def rmultinom(self, n: int, size: int, prob: ArrayLike) -> Ints:
         """`n` multinomial vectors of `size` trials. As in R, each is a column."""
@@ -157,7 +157,7 @@ class RandomStream:
         require_memory(40 * n * len(chances), f"{n:,} vectors", "Draw them in several calls.")
         out = np.empty((n, len(chances)), np.int64)
         likely = n * min(3 * len(chances), len(chances) + int(totals.sum()) // 15)
-        return self._consume(multinomials, likely, out, chances, totals, ends)
+        return self.consume(multinomials, likely, out, chances, totals, ends)
 
     def _uniforms(self, n: int) -> Floats:
         values = self.peek(n)
@@ -170,7 +170,7 @@ class RandomStream:
         pairs = self._uniforms(2 * n)
         return np.asarray(ndtri((np.floor(2**27 * pairs[::2]) + pairs[1::2]) / 2**27))
 
-    def _consume(self, draw: Callable[..., int], likely: int, out: Ints, *arguments: Any) -> Ints:
+    def consume(self, draw: Callable[..., int], likely: int, out: Ints, *arguments: Any) -> Ints:
         """Run a kernel on about as many uniforms as it is likely to use; on more if too few."""
         while (used := draw(self.peek(likely + 32), out, *arguments)) < 0:
             likely = 2 * likely + 32
@@ -185,7 +185,7 @@ class RandomStream:
         likely = int((size + 4 * size**0.5) * tries * (bits // 16 + 1))
         draw = with_replacement if replace else without_replacement
         out = np.empty(size, np.int64)
-        return self._consume(draw, likely, out, n, self.sample_kind == "Rounding")
+        return self.consume(draw, likely, out, n, self.sample_kind == "Rounding")
 
     def _first_distinct(self, n: int, size: int) -> Ints:
         import pandas as pd
@@ -215,7 +215,7 @@ class RandomStream:
         short = np.flatnonzero(limits < 1)
         alias = alias_table(limits, np.r_[short, np.flatnonzero(limits >= 1)[::-1]], len(short))
         out = np.empty(size, np.int64)
-        return self._consume(by_alias, 3 * size, out, limits, alias, self.sample_kind == "Rounding")
+        return self.consume(by_alias, 3 * size, out, limits, alias, self.sample_kind == "Rounding")
 
 
 def set_seed(seed: int, *, sample_kind: SampleKind = "Rejection") -> RandomStream:

@@ -171,7 +171,7 @@ class Search:
         base = np.zeros(length, np.int64) if base is None else base
         likely = len(out) * (length + 2 * self._max_parents * len(self._patterns.items))
         options = np.ascontiguousarray(chances), self._max_parents, need_edge
-        return self._stream._consume(vary_genes, likely, out, base, *options).reshape(
+        return self._stream.consume(vary_genes, likely, out, base, *options).reshape(
             count, graphs, -1
         )
 

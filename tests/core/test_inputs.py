@@ -46,6 +46,7 @@ def test_new_rows_and_weights_follow_labels():
     assert new_rows(pd.DataFrame({"b": [2], "c": [3], "a": [1]}), names).to_numpy().tolist() == [
         [1, 2]
     ]
+    assert new_rows(pd.DataFrame([[1, 2]]).iloc[:, ::-1], pd.RangeIndex(2)).iloc[0, 0] == 1
     assert row_weights(pd.Series({"b": 2, "a": 1}), names).tolist() == [1, 2]
     with pytest.raises(pyca.InputError, match=r"lacks columns .* 'b'"):
         new_rows(pd.DataFrame({"a": [1]}), names)
