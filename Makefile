@@ -30,6 +30,7 @@ lint: $(INSTALLED)
 
 docs: $(INSTALLED)
 	$(BIN)/python -m rbridge.documentation docs
+	$(BIN)/python docs/make_api.py
 
 bench: $(INSTALLED) .r-env/installed
 	$(BIN)/pip install -q -e ".[bench]"
