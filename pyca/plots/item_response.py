@@ -29,7 +29,7 @@ def item_curves(
     graded = "threshold1" in fit.params
     if graded and overlay:
         raise InputError("Graded items have several curves each, so they cannot be overlaid.")
-    measure = "Chance" if graded else "Chance of a right answer"
+    measure = "Chance" if graded else "Chance correct"
     return _by_item(fit, ax, curves, items, overlay, measure, 1)
 
 

@@ -146,6 +146,7 @@ def dimensionality(responses: Any) -> Dimensionality:
     --------
     >>> import pyca
     >>> pyca.dimensionality(pyca.datasets.load("lsat6")).components["eigenvalue"].round(2).tolist()
+    [1.62, 1.0, 0.88, 0.77, 0.73]
     """
     data = paired_responses(responses, "dimensionality")
     values = np.linalg.eigvalsh(require_every_pair(latent_correlations(data), data))[::-1]

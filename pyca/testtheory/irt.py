@@ -102,6 +102,7 @@ def irt(responses: Any, *, model: Literal[2, 3, 4] = 2, maxiter: int = 200) -> I
     >>> import pyca
     >>> fit = pyca.irt(pyca.datasets.load("lsat6"))
     >>> fit.params["slope"].round(2).tolist()
+    [0.9, 0.74, 0.83, 0.73, 0.76]
     """
     data = as_responses(responses, "irt", ("binary",))
     one_of("model", model, (2, 3, 4))

@@ -70,6 +70,7 @@ def ctt(responses: Any) -> CTT:
     --------
     >>> import pyca
     >>> pyca.ctt(pyca.datasets.load("lsat6")).reliability["alpha"].round(3).tolist()
+    [0.295, 0.293, 0.476]
     """
     data = paired_responses(responses, "ctt")
     points, observed = answer_points(data), data.observed()

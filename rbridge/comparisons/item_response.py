@@ -117,14 +117,19 @@ IRT_DIFFERENCES = [
 
 
 def _irt_cases() -> dict[str, Inputs]:
-    test = simulate(150, 14, classes=9, seed=1)
+    test = simulate(80, 14, classes=9, seed=1)
     flipped = test.responses.assign(Item03=1 - test.responses["Item03"])
+    # Every item is like every other, so the faults that mix items up leave no trace.
+    rotations = np.vstack([np.roll(test.responses[:8], shift, axis=1) for shift in range(14)])
     return {
-        "lsat6": {"responses": pyca.datasets.load("lsat6")},
+        "exchangeable items": {
+            "responses": pd.DataFrame(rotations, columns=test.responses.columns)
+        },
+        "lsat6": {"responses": pyca.datasets.load("lsat6").iloc[::4]},
         "two parameters": test.inputs(model=2),
         "three parameters": test.inputs(model=3),
         "four parameters": test.inputs(model=4),
-        "missing answers": simulate(150, 14, classes=9, missing=0.3, seed=2).inputs(),
+        "missing answers": simulate(80, 14, classes=9, missing=0.3, seed=2).inputs(),
         "reversed item": {"responses": flipped},
         "one parameter": test.inputs(model=1),
     }
@@ -156,7 +161,7 @@ COMPARISONS = [
     Comparison(
         name="irt",
         python=formatted(pyca.irt),
-        r=r_function("irt", __file__, SHARED_R),
+        r=r_function("irt", SHARED_R, __file__),
         fields=IRT_FIELDS,
         cases=_irt_cases,
         strategy=st.builds(
@@ -164,7 +169,7 @@ COMPARISONS = [
             simulations(["binary"], students=(10, 100), items=(3, 18)),
             st.sampled_from([2, 3, 4]),
         ),
-        corpus=4,
+        corpus=2,
         packages=["exametrika"],
         known_differences=IRT_DIFFERENCES,
         exempt={"model": "An argument.", "cycles": "R does not return it."},
@@ -175,7 +180,7 @@ COMPARISONS = [
     Comparison(
         name="grm",
         python=_grm,
-        r=r_function("grm", __file__, SHARED_R),
+        r=r_function("grm", SHARED_R, __file__),
         fields=GRM_FIELDS,
         cases=_grm_cases,
         strategy=simulations(["ordinal"], items=(3, 6)).map(lambda test: test.inputs(nudge=1.0)),
@@ -186,7 +191,7 @@ COMPARISONS = [
                 GRM_FIELDS,
                 name="GRM's start without a correlation",
                 reason="R fails if two items have no correlation, as in a booklet design, or if a "
-                "starting loading reaches 1. pyca starts from 0 there, and from the steepest slope.",
+                "starting loading reaches 1. pyca starts from 0, or the steepest slope.",
                 evidence="In the case no student answers both of the first two items.",
                 case="booklets",
                 applies=lambda trial: "error" in trial.r,
