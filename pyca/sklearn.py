@@ -185,7 +185,7 @@ class _Centres(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
     def predict(self, X: Any) -> Ints:
         """The nearest centre of each row, from 0."""
         rows = self._new_data(X)
-        return np.asarray(self.result_.predict(rows)) - 1
+        return np.asarray(self.result_.predict(rows) - 1)
 
 
 class KMeans(_Centres):
@@ -359,7 +359,7 @@ class Mclust(DensityMixin, _Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Ints:
         """Each row's likeliest component, from 0."""
-        return self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.predict_proba(X).argmax(axis=1))
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability that each row comes from each component."""

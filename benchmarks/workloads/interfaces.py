@@ -43,7 +43,7 @@ def _file(kind: str, rows: int, columns: int, suffix: str) -> dict[str, str]:
     elif suffix == "sav":
         import pyreadstat
 
-        labels = dict.fromkeys(frame.columns, dict(enumerate(WORDS.tolist())))
+        labels = {name: dict(enumerate(WORDS.tolist())) for name in frame.columns}
         pyreadstat.write_sav(frame, path, variable_value_labels=labels)
     else:
         getattr(frame, "to_excel" if suffix == "xlsx" else "to_parquet")(path, index=False)

@@ -72,7 +72,7 @@ def trim(body: pd.DataFrame, names: list[str] | None, *, whole: bool) -> pd.Data
     if notes:
         warn(f"Left out the notes from line {body.index[rows[end]]} on: {listed(notes)}.")
     rows = rows[:end]
-    in_use = filled[: rows[-1] + 1 if end else 0].any(axis=0)
+    in_use = np.asarray(filled[: rows[-1] + 1 if end else 0].any(axis=0))
     if not whole:
         in_use[[at for at in range(len(in_use)) if names is None or any(names[at : at + 1])]] = True
     used = np.flatnonzero(in_use)
