@@ -314,9 +314,9 @@ def _fit(
     df, null_df = boundaries * len(counts) - free, boundaries * (len(counts) - 1)
     by_item = np.array([*logliks, chi, null_chi + GUARD, df, null_df, counts.sum(axis=(1, 2))])
     parts = np.column_stack([by_item, by_item.sum(axis=1)])
-    parts[4, -1] += GUARD
-    values = index_values(-parts[3] / 2, 0, -parts[4] / 2, *parts[5:])
-    values[:, :3] = parts[:3].T
+    null_chi = np.append(parts[4, :-1], parts[4, -1] + GUARD)
+    values = index_values(-parts[3] / 2, 0, -null_chi / 2, *parts[5:])
+    values[:, :5] = parts[:5].T
     return pd.DataFrame(values[:-1], data.items, INDEX_NAMES), pd.Series(values[-1], INDEX_NAMES)
 
 

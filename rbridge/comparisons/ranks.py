@@ -134,7 +134,7 @@ SOM_DIFFERENCES = [
     ),
     _som_fault(
         name="SOM's guard on short tests",
-        reason="R adds exp(-items) to each probability, 0.0067 for five items; pyca at most exp(-12).",
+        reason="R adds exp(-items) to each probability, 0.0067 for five items; pyca less.",
         evidence="The case has five items.",
         case="short test",
         applies=is_short,

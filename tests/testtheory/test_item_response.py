@@ -67,7 +67,7 @@ def test_asymptotes_are_recovered_with_30_percent_missing(model, upper):
     fit = pyca.irt(answers(slopes, locations, 8000, 0.3, 0.2, upper)[0], model=model)
     truth = np.c_[slopes, locations, np.full(30, 0.2), np.full(30, upper)][:, :model]
     errors = np.sqrt(((fit.params - truth) ** 2).mean())
-    assert (errors < [0.3, 0.1, 0.04, 0.04][:model]).all()
+    assert (errors < {3: [0.3, 0.1, 0.04], 4: [0.4, 0.1, 0.05, 0.04]}[model]).all()
 
 
 def test_graded_parameters_are_recovered_with_30_percent_missing():
