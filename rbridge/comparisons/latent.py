@@ -234,7 +234,9 @@ def _bicluster_cases() -> dict[str, Inputs]:
         "GTM ranks": chapter.inputs(**ranks, estimation="GTM"),
         "ordinal": ordinal.inputs(nfld=3, ncls=3),
         "nominal": simulate(40, 12, "nominal", fields=3).inputs(nfld=3, ncls=3),
-        "rated": simulate(40, 12, "rated", fields=3).inputs(nfld=2, ncls=3),
+        "rated": simulate(40, 12, "rated", fields=3, categories=3, separation=1).inputs(
+            nfld=2, ncls=3
+        ),
         "category numbers": ordinal.inputs(nfld=3) | {"responses": shifted},
         "cycle limit": small.inputs(nfld=2, maxiter=2),
         "item weights": small.inputs(nfld=3, w=[1.0] * 11 + [9.0]),
