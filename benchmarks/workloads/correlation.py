@@ -1,4 +1,4 @@
-"""Polychoric and related correlations, their simulation, the graphical lasso and Chatterjee's xi."""
+"""Ordinal correlations, their simulation, the graphical lasso and Chatterjee's xi."""
 
 from functools import partial
 from typing import Any

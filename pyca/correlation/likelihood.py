@@ -108,11 +108,16 @@ def maximise(
             final = point.parameters + step
             final[0] = min(max(final[0], -maxcor), maxcor)
             return point._replace(parameters=final), True
+        # Where the likelihood flattens, Newton's steps only creep. Rho then goes to its bound; a
+        # cut, in a gap between its categories, stays where nothing more is to be gained.
+        flat = rho * step[0] > 0 and abs(point.hessian[0, 0]) < 1e-6
+        if not flat and point.gradient @ step < 1e-15 * (1 + abs(point.loglik)):
+            return point, True
         for halving in range(60):
             trial = point.parameters + step / 2**halving
-            # Where the likelihood flattens towards the bound, Newton's steps would only creep.
-            flat = rho * step[0] > 0 and abs(point.hessian[0, 0]) < 1e-6 and halving == 0
-            trial[0] = np.copysign(maxcor, rho) if flat else min(max(trial[0], -maxcor), maxcor)
+            trial[0] = min(max(trial[0], -maxcor), maxcor)
+            if flat and not halving:
+                trial[0] = np.copysign(maxcor, rho)
             with np.errstate(all="ignore"):  # crossed cuts give NaN or -inf, which fail the test
                 reached = likelihood(trial)
             if reached.loglik >= point.loglik - 1e-13 * (1 + abs(point.loglik)):
@@ -125,21 +130,27 @@ def maximise(
 
 def covariance(point: Point, maxcor: float, free: int) -> Floats:
     """The inverse observed information of the free parameters; NaN on the boundary."""
-    information = -point.hessian[:free, :free]
-    values, vectors = np.linalg.eigh(information)
+    scale, values, vectors = _spectrum(-point.hessian[:free, :free])
     if abs(point.parameters[0]) >= maxcor or values[0] <= 0:
         return np.full((free, free), np.nan)
-    return np.asarray(vectors / values @ vectors.T)
+    return np.asarray(vectors / values @ vectors.T / np.outer(scale, scale))
 
 
 def _uphill(gradient: Floats, hessian: Floats) -> Floats:
     """Newton's step, with any direction of the wrong curvature turned round."""
-    scale = np.sqrt(np.maximum(np.abs(hessian.diagonal()), 1e-200))
-    if len(gradient) < 2:
-        return np.asarray(gradient / scale**2)
-    values, vectors = np.linalg.eigh(hessian / np.outer(scale, scale))
+    scale, values, vectors = _spectrum(-hessian)
     along = vectors.T @ (gradient / scale) / np.maximum(np.abs(values), 1e-12)
     return np.asarray(vectors @ along / scale)
+
+
+def _spectrum(information: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each parameter's scale, and the eigenpairs in those units: curvatures can differ vastly."""
+    floored = information + 1e-200 * np.eye(len(information))
+    scale = np.sqrt(np.abs(floored.diagonal()))
+    if len(scale) < 2:
+        return scale, np.sign(floored.diagonal()), np.ones_like(floored)
+    values, vectors = np.linalg.eigh(floored / np.outer(scale, scale))
+    return scale, values, vectors
 
 
 def _places(codes: Ints, offset: int, count: int) -> list[Ints]:

@@ -128,8 +128,8 @@ def glasso(
     max_iter : int
         The most sweeps for one penalty.
     eps : float
-        A fit ends when no covariance changes in a sweep by this share of the smallest residual
-        variance.
+        A fit has converged when no covariance changes by this much in a sweep. Within `max_iter`
+        it goes on to this share of the smallest residual variance, so `theta` is as accurate.
     edge_tol : float
         Entries of the precision matrix up to this size are not edges.
     maxcor : float
@@ -238,9 +238,9 @@ def _solutions(
             fitted, current, trial = start, trial, penalty
             for _ in range(max_iter):
                 tolerance = max(eps * _residual_variances(fitted, slopes).min(), eps * 1e-6)
-                if sweep(target, current, tolerance, fitted, slopes) < tolerance:
+                if (change := sweep(target, current, tolerance, fitted, slopes)) < tolerance:
                     break
-            else:
+            if not change < eps:
                 yield f"a fit did not converge in max_iter = {max_iter} sweeps"
                 return
         diagonal = 1 / _residual_variances(fitted, slopes)

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from pyca.core.options import one_of
 from pyca.plots.canvas import GUIDE_GREY, axes, colour, describe_points, marker
-from pyca.plots.correlation import _coloured
+from pyca.plots.correlation import coloured
 
 if TYPE_CHECKING:
     from pyca.testtheory.association import Dimensionality, InterItemAnalysis
@@ -77,7 +77,7 @@ def reliability_without(
 def item_correlations(result: "InterItemAnalysis", ax: Axes | None) -> Axes:
     """The correlations of the continuous variables assumed behind the answers."""
     kind = "Polychoric" if result.phi is None else "Tetrachoric"
-    return _coloured(result.correlations, ax, f"{kind} correlation", None)
+    return coloured(result.correlations, ax, f"{kind} correlation", None)
 
 
 def scree(result: "Dimensionality", ax: Axes | None) -> Axes:

@@ -31,12 +31,12 @@ def heat_map(
 ) -> Axes:
     """The correlations, or the partial ones, as colours; small matrices also show the numbers."""
     matrix = fit.partial_correlations() if partial else fit.correlations
-    return _coloured(matrix, ax, "Partial correlation" if partial else "Correlation", annotate)
+    return coloured(matrix, ax, "Partial correlation" if partial else "Correlation", annotate)
 
 
 def xi_heat_map(fit: "ChatterjeeMatrix", ax: Axes | None, *, annotate: bool | None = None) -> Axes:
     """Chatterjee's correlations as colours."""
-    ax = _coloured(fit.correlations, ax, "Chatterjee's xi", annotate)
+    ax = coloured(fit.correlations, ax, "Chatterjee's xi", annotate)
     ax.set(xlabel="Predicted item", ylabel="Predicting item")
     return ax
 
@@ -107,7 +107,8 @@ def ebic_path(fit: "Glasso", ax: Axes | None) -> Axes:
     return ax
 
 
-def _coloured(matrix: pd.DataFrame, ax: Axes | None, name: str, annotate: bool | None) -> Axes:
+def coloured(matrix: pd.DataFrame, ax: Axes | None, name: str, annotate: bool | None) -> Axes:
+    """A square matrix of values from -1 to 1 as colours, with `name` on the colour bar."""
     size, values = len(matrix), matrix.to_numpy()
     side = float(np.clip(2.5 + 0.4 * size, 4.5, 10))
     ax = axes(ax, (side + 1, side))

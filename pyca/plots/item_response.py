@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from pyca.core.errors import InputError
 from pyca.plots.canvas import COLOURS, GUIDE_GREY, axes, colour, describe_points, panels
-from pyca.plots.correlation import _coloured
+from pyca.plots.correlation import coloured
 from pyca.plots.latent import chosen
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def abilities(fit: "TraitModel", ax: Axes | None) -> Axes:
 
 def residual_correlations(fit: "IRT", ax: Axes | None) -> Axes:
     """Yen's Q3: what pairs of items share besides ability. It should be near zero."""
-    return _coloured(fit.q3, ax, "Q3", None)
+    return coloured(fit.q3, ax, "Q3", None)
 
 
 def _curve(ax: Axes, values: pd.Series, title: str, measure: str) -> Axes:

@@ -134,7 +134,10 @@ def has_covariance(model: Model, at: Any, var: Any, maxcor: float) -> bool:
         change = sum(sign * model.loglik(at + move) for sign, move in corners)
         curvature[i, j] = curvature[j, i] = -change / (4 * steps[i, i] * steps[j, j])
     scale = np.sqrt(np.abs(np.outer(curvature.diagonal(), curvature.diagonal())))
-    return bool((np.abs(np.linalg.inv(var) - curvature) <= 1e-3 * scale).all())
+    noise = 1e-15 * (1 + abs(model.loglik(at))) / np.outer(steps.diagonal(), steps.diagonal())
+    units = np.outer(*[np.sqrt(var.diagonal())] * 2)
+    information = np.linalg.inv(var / units) / units
+    return bool((np.abs(information - curvature) <= 1e-3 * scale + noise).all())
 
 
 def has_p_value(model: Model, at: Any, p_value: float) -> bool:

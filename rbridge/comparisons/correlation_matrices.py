@@ -364,15 +364,15 @@ HETCOR = Comparison(
         *_PAIR_DIFFERENCES,
         _difference(
             "category absent from a pair",
-            "When a category has no cases beside a continuous variable, R's polyserial keeps it: it "
-            "fails, or counts the gap in the codes. pyca uses the categories that occur, as R's "
+            "When a category has no cases beside a continuous variable, R's polyserial keeps it: "
+            "it fails, or counts the gap in the codes. pyca uses the categories that occur, as R's "
             "polychor does.",
             "absent category",
             lambda trial: "no cases:" in str(trial.r_warnings),
         ),
         _difference(
             "search stops short",
-            "hetcor's BFGS search can stall, or jump past 1, where it fails or is reset to the bound.",
+            "hetcor's BFGS search can stall, or jump past 1 and then fail or return the bound.",
             "stalled search",
             lambda trial: "could not compute" in str(trial.r_warnings) or _stops_short(trial),
         ),

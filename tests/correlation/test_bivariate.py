@@ -8,8 +8,8 @@ import pyca
 
 
 def exact_log(x0, x1, y0, y1, rho):
-    """A rectangle's log probability by 30-digit quadrature, in pieces that double from each turn."""
-    with mp.workdps(30):
+    """A rectangle's log probability by 20-digit quadrature, in pieces around each turn."""
+    with mp.workdps(20):
         rho = mp.mpf(rho)
         spread = mp.sqrt(1 - rho**2)
 
@@ -20,7 +20,7 @@ def exact_log(x0, x1, y0, y1, rho):
 
         x0, x1 = max(x0, -14), min(x1, 14)
         turns = [x0, x1, *(y / rho for y in (y0, y1) if math.isfinite(y))]
-        steps = [sign * spread**2 * 4**power for sign in (-1, 1) for power in range(-2, 8)]
+        steps = [sign * spread**2 * 4**power for sign in (-1, 1) for power in range(-1, 8)]
         points = sorted({min(max(turn + step, x0), x1) for turn in turns for step in [0, *steps]})
         heights = [log_density(point) for point in points]
         top = max(heights)
@@ -40,7 +40,7 @@ def errors(rows, columns, rho):
 
 
 @pytest.mark.parametrize(
-    ("row", "column", "rho"), [(1.0, -0.5, 0.6), (-3.0, 3.5, 0.9999), (4.5, 4.0, -0.93)]
+    ("row", "column", "rho"), [(1.0, -0.5, 0.95), (-3.0, 3.5, 0.9999), (4.5, 4.0, -0.93)]
 )
 def test_cells_agree_with_high_precision_quadrature(row, column, rho):
     absolute, relative = errors([row], [column], rho)

@@ -33,13 +33,13 @@ def test_given_penalties_span_the_empty_network_and_the_plain_inverse(chain):
 def test_the_search_ends_where_an_indefinite_matrix_has_no_solution():
     data = questionnaire(40, [3] * 9, loading=0.9, missing=0.3)
     with pytest.warns(pyca.PycaWarning) as caught:
-        fit = pyca.glasso(data)
+        fit = pyca.glasso(data, max_iter=2000)
     assert "not positive definite" in str([str(each.message) for each in caught])
     assert "no solution" in fit.stop
     assert np.isnan(fit.path["ebic"].iloc[-1])
     assert np.linalg.eigvalsh(fit.theta)[0] > 0
     with pytest.warns(pyca.PycaWarning), pytest.raises(pyca.InputError, match="larger lambdas"):
-        pyca.glasso(data, lambdas=[1e-4])
+        pyca.glasso(data, lambdas=[1e-4], max_iter=5)
 
 
 def test_running_out_of_sweeps_is_reported(chain):

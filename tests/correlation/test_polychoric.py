@@ -1,6 +1,7 @@
 import json
 import math
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -143,6 +144,14 @@ def test_polyserial_estimators_recover_rho():
         assert fit.rho == pytest.approx(0.6, abs=0.01)
         assert fit.cuts.tolist() == pytest.approx([-1, 0.2, 1.5], abs=0.03)
     assert pyca.biserial(z, y > 1).rho == pytest.approx(0.6, abs=0.015)
+
+
+@pytest.mark.parametrize(("rows", "categories", "seed"), [(9, 3, 1), (14, 3, 26), (22, 6, 34)])
+def test_a_threshold_in_a_gap_between_categories_still_converges(rows, categories, seed):
+    data = questionnaire(rows, [0, categories], loading=0.99, seed=seed)
+    inputs = {"x": data["q1"], "y": data["q2"]}
+    with warnings.catch_warnings(action="ignore"):
+        assert is_right(inputs, pyca.polyserial(**inputs, ML=True), math.nan)
 
 
 def test_a_polyserial_outlier_far_beyond_underflow_still_counts():
