@@ -13,7 +13,7 @@ from pyca.core.memory import require_memory
 from pyca.core.parallel import blocks
 from pyca.core.results import Result, Section
 from pyca.testtheory.responses import Responses, as_responses
-from pyca.testtheory.scores import category_labels, centred_correlations, ratio
+from pyca.testtheory.scores import answer_points, category_labels, centred_correlations, ratio
 
 _LARGEST_CORRELATION = {"binary": 0.999999, "ordinal": 0.99}
 
@@ -121,9 +121,7 @@ def inter_item_analysis(responses: Any) -> InterItemAnalysis:
         conditional_rate=by_answer(conditional),
         lift=by_answer(lift),
         mutual_information=by_item(bits),
-        phi=by_item(centred_correlations(data.correct() * 1.0, data.observed()))
-        if binary
-        else None,
+        phi=by_item(centred_correlations(answer_points(data), data.observed())) if binary else None,
         correlations=by_item(latent_correlations(data)),
     )
 

@@ -115,7 +115,7 @@ class ItemStatistics(Result):
                     standard[given] + 1j * correct[given, item], return_counts=True
                 )
                 likelihood = partial(
-                    serial_likelihood, rows.real, rows.imag.astype(int), counts * 1.0
+                    serial_likelihood, rows.real, rows.imag.astype(int), counts.astype(float)
                 )
                 values[item] = maximise(likelihood, np.array([0, cut]), 1 - 1e-8, 1)[0].parameters[
                     0

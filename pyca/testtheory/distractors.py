@@ -80,7 +80,7 @@ def distractor_analysis(fit: LatentModel) -> DistractorAnalysis:
     data, groups = fit.responses, fit.membership.columns
     assert data.key is not None
     counts = category_counts(data.codes, fit.student_class.to_numpy() - 1, len(groups))
-    chosen = counts.any(axis=2)
+    chosen = counts.sum(axis=2) > 0
     offered = [own[marks[: len(own)]] for own, marks in zip(data.categories, chosen, strict=True)]
     totals, options = counts.sum(axis=1), chosen.sum(axis=1, keepdims=True)
     chisq = ratio(options * (counts**2).sum(axis=1) - totals**2, totals)

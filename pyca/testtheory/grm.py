@@ -170,7 +170,8 @@ class _Likelihood:
 
 def _start(data: Responses) -> Floats:
     """Slopes from the first principal component; thresholds from quantiles of the answers."""
-    correlations = np.nan_to_num(pairwise_moments(data.codes + 1.0, data.observed())[1])
+    numbers = data.codes.astype(float) + 1
+    correlations = np.nan_to_num(pairwise_moments(numbers, data.observed())[1])
     np.fill_diagonal(correlations, 1)
     variances, components = np.linalg.eigh(correlations)
     explained = variances[-1] * components[:, -1] ** 2
@@ -221,7 +222,7 @@ def _chances(at_or_above: Floats) -> Floats:
 
 
 def _scoring_table(at_or_above: Floats) -> Floats:
-    return np.log(np.maximum(_chances(at_or_above), _TINY))
+    return np.log(_chances(at_or_above).clip(_TINY))
 
 
 def _logistic(logits: Floats) -> Floats:

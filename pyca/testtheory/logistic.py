@@ -4,7 +4,7 @@ Parameters are an array with a row per item: slope, location, then the lower and
 asymptote if the model has them. Every function treats all items at once.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -75,7 +75,7 @@ def posterior_sd(params: Floats, theta: Floats, answers: Floats) -> Floats:
     """SDs from the expected information of the `answers` at each ability, plus the prior's."""
     at = curves(params, theta)
     slopes = _first_derivatives(params, theta, at)
-    matrix = (slopes * (answers / (at.right * at.wrong))[:, None]) @ slopes.transpose(0, 2, 1)
+    matrix: Any = (slopes * (answers / (at.right * at.wrong))[:, None]) @ slopes.transpose(0, 2, 1)
     _diagonal(matrix)[:] += _prior_derivatives(params)[1]
     variances = _diagonal(np.linalg.inv(matrix))
     return np.sqrt(np.where(variances > 0, variances, np.nan))

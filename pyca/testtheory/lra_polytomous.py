@@ -237,7 +237,7 @@ def _log_prior(trapezoidal: float, nrank: int) -> Floats:
     if real_number("trapezoidal", trapezoidal, 0, 1 / nrank) == 0:
         return np.zeros(nrank)
     inner = np.full(nrank - 2, (1 - 2 * trapezoidal) / max(nrank - 2, 1))
-    return np.log(np.concatenate([[trapezoidal], inner, [trapezoidal]]))
+    return np.log(np.pad(inner, 1, constant_values=trapezoidal))
 
 
 def _pooled(responses: Responses, least_share: float) -> tuple[Responses, Ints]:
@@ -264,7 +264,7 @@ def _pooled(responses: Responses, least_share: float) -> tuple[Responses, Ints]:
 
 def _start(by_group: Ints, rated: bool) -> Floats:
     """The score groups' shares. A group that skipped an item borrows the nearest full group."""
-    answered = by_group.any(axis=1, keepdims=True)
+    answered = by_group.sum(axis=1, keepdims=True) > 0
     if len(full := np.flatnonzero(answered.all(axis=(0, 1)))):
         distances = np.abs(np.arange(by_group.shape[2])[:, None] - full)
         shares = _shares(by_group[:, :, full[distances.argmin(axis=1)]])

@@ -132,7 +132,7 @@ def _one_factor(shared: Floats, variances: Floats, kept: Floats) -> Floats:
     # As one loading runs to infinity, its item's cells are fitted exactly and no others at all.
     at_infinity = -2 * (kept * (kept @ shared**2)).max(axis=1)
     best[misfits.min(axis=0) >= at_infinity * (1 + 1e-9)] = np.inf
-    return best
+    return np.asarray(best)
 
 
 def _descend(loadings: Floats, shared: Floats, variances: Floats, kept: Floats) -> None:

@@ -95,10 +95,13 @@ def centred_correlations(values: Floats, observed: Bools) -> Floats:
 
 def pairwise_moments(values: Floats, observed: Bools) -> tuple[Floats, Floats]:
     """R's ``cov`` and ``cor`` with ``use = "pairwise"``. `values` are 0 where missing."""
-    joint, mask = joint_answers(observed), observed.astype(float)
-    sums = values.T @ mask
-    products = joint * (values.T @ values) - sums * sums.T
-    squares = joint * ((values**2).T @ mask) - sums**2
+    joint, crossed = joint_answers(observed), values.T @ values
+    if observed.all():
+        sums, powers = values.sum(axis=0)[:, None], crossed.diagonal()[:, None]
+    else:
+        mask = observed.astype(float)
+        sums, powers = values.T @ mask, (values**2).T @ mask
+    products, squares = joint * crossed - sums * sums.T, joint * powers - sums**2
     return ratio(products, joint * (joint - 1)), ratio(products, np.sqrt(squares * squares.T))
 
 
@@ -107,7 +110,7 @@ def quantiles(values: Any, shares: Any) -> Floats:
     ordered, places = np.sort(values), 1 + (len(values) - 1) * np.asarray(shares)
     low, high = (ordered[end(places).astype(int) - 1] for end in (np.floor, np.ceil))
     part = places - np.floor(places)
-    return np.where(low == high, low, (1 - part) * low + part * high)
+    return np.asarray(np.where(low == high, low, (1 - part) * low + part * high))
 
 
 def ratio(top: Any, bottom: Any) -> Floats:

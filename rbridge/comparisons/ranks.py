@@ -169,7 +169,8 @@ def _polytomous_inputs(draw: st.DrawFn) -> Inputs:
         options["min_freq_ratio"] = st.sampled_from([0.05, 0.2])
     chosen = draw(st.fixed_dictionaries({"mic": st.booleans()}, optional=options))
     if test.key is None:
-        chosen |= draw(st.sampled_from([{}, {"method": "GTM"}, {"alpha": 2.0}]))
+        variants: list[dict[str, Any]] = [{}, {"method": "GTM"}, {"alpha": 2.0}]
+        chosen |= draw(st.sampled_from(variants))
     return test.inputs(nrank=nrank, **chosen)
 
 
