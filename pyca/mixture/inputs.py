@@ -1,6 +1,5 @@
 """Checks of the data, the candidates, the prior and the start."""
 
-from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
@@ -184,9 +183,7 @@ def by_label(values: Any, rows: pd.Index, masks_only: bool = False) -> Any:
 
 
 def _several(name: str, values: Any) -> list[Any]:
-    items = (
-        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    )
+    items = list(values) if pd.api.types.is_list_like(values) else [values]
     if not items:
         raise InputError(f"{name} is empty. Give at least one, or leave it out.")
     return items

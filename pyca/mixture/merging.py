@@ -36,7 +36,7 @@ def merge_some(
     n, d = numbers.shape[1], len(numbers) - MEAN
     bounds, work = np.empty(n), np.empty((roots.shape[1] + 1, d))
     while done < len(pairs) and searches > 0:
-        live, owner, best, latest = n - done, 0, math.inf, -1
+        live, owner, best, latest = n - done, n - done - 1, math.inf, -1
         for slot in range(live):
             if numbers[COST, slot] <= best:
                 partner = links[PARTNER, slot]
@@ -116,8 +116,8 @@ def _search(
             cost, size = bounds[slot], own + numbers[SIZE, slot]
             if cost > best:
                 continue
-            if size > d:
-                _join_roots(numbers, links, roots, owner, slot, turn < live, work)
+            if size > max(d, 2):
+                _join_roots(numbers, links, roots, owner, slot, np.bool_(True), work)
                 excess = -math.log((_joint_trace(numbers, owner, slot) + alpha) / size)
                 for j in range(d):
                     excess += math.log(work[j, j] ** 2 / size)
@@ -139,7 +139,13 @@ def _joint_trace(numbers: Floats, first: int, second: int) -> float:
 
 @kernel
 def _join_roots(
-    numbers: Floats, links: Ints, roots: Floats, base: int, other: int, in_full: bool, work: Floats
+    numbers: Floats,
+    links: Ints,
+    roots: Floats,
+    base: int,
+    other: int,
+    in_full: bool | np.bool_,
+    work: Floats,
 ) -> None:
     """The root of two clusters' joint scatter, in `work`, whose last row is scratch."""
     d, sizes = work.shape[1], (numbers[SIZE, base], numbers[SIZE, other])

@@ -29,18 +29,14 @@ class PriorRows:
         self.shrinkage = 0.0 if lone and model == "EEV" else prior.shrinkage
         self.mean = columns.mean(axis=1) if prior.mean is None else prior.mean
         self.extra = _added_count(model, d, groups, self.shrinkage > 0, lone)
-        share, scale = groups ** (-2 / d), prior.scale
+        share, scale = groups ** (-2 / d) / max(n - 1, 1), prior.scale
+        gaps = (columns - columns.mean(axis=1, keepdims=True)).T * np.sqrt(share)
+        variances = np.square(gaps).sum(axis=0) if scale is None else scale.diagonal()
         if is_diagonal(model):
-            variances = share * columns.var(axis=1, ddof=1) if scale is None else scale.diagonal()
             spherical = letters(model)[1] == "I"
             root = np.full((1, d), np.sqrt(variances.mean() / (d if spherical else 1)))
         elif scale is None:
-            gaps = (columns - columns.mean(axis=1, keepdims=True)).T * np.sqrt(share / (n - 1))
-            root = (
-                np.diag(np.linalg.norm(gaps, axis=0))
-                if n <= d
-                else np.asarray(np.linalg.qr(gaps, "r"))
-            )
+            root = np.asarray(np.linalg.qr(gaps, "r")) if n > d else np.diag(np.sqrt(variances))
             root *= np.copysign(1, root.diagonal())[:, None]
         else:
             root = np.linalg.cholesky(scale, upper=True)

@@ -116,7 +116,9 @@ def mclust(
     one_of("criterion", criterion, ("BIC", "ICL"))
     matrix = inputs.observations(data)
     n, d = matrix.values.shape
-    models = inputs.candidate_models(model_names, n, d, one_of("prior", prior, (False, True)))
+    if not isinstance(prior, bool | np.bool_):
+        raise InputError("prior must be True or False; see shrinkage, prior_mean and prior_scale.")
+    models = inputs.candidate_models(model_names, n, d, prior)
     if not all(map(is_diagonal, models)):
         inputs.require_independent(matrix)
     control = Control(

@@ -124,7 +124,11 @@ simulation <- function(data, nsim, seed, ...) {
 agglomeration <- function(data, model_name = "VVV", use = "VARS") {
   attach_mclust()
   data <- data.matrix(data)
-  tree <- hc(data, model_name, use)
+  varying <- sum(apply(data, 2, sd) > 0)
+  if (!varying && !use %in% c("VARS", "PCS")) stop("no column can be scaled")
+  # hcEII and hcVII write past the end of a single column, so one of zeros is added to it.
+  points <- if (model_name != "VVV" && (varying < 2 || use == "SPH")) attr(hc(data, "VVV", use), "data")
+  tree <- if (identical(ncol(points), 1L)) hc(cbind(points, 0), model_name, alpha = 2) else hc(data, model_name, use)
   codes <- tree[1, ] * nrow(data) + tree[2, ]
   list(history = Reduce(function(sum, code) (31 * sum + code) %% 1000003, codes, 0, accumulate = TRUE)[-1])
 }

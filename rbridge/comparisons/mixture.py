@@ -274,7 +274,7 @@ HC = _mclust(
     },
     strategy=lambda: st.fixed_dictionaries(
         {
-            "data": observations(min_rows=3, max_rows=60, min_columns=2, max_columns=7),
+            "data": observations(min_rows=3, max_rows=60, max_columns=7),
             "model_name": st.sampled_from(["VVV", "VVV", "VII", "EII"]),
             "use": st.sampled_from(["SVD", "VARS", "STD", "SPH", "PCS", "PCR"]),
         }
