@@ -40,7 +40,7 @@ factominer_mca <- function(data, nf = 2, missing = "error", weights = NULL, pass
   known <- droplevels(factors[!extra, ])
   if (length(all_levels(known[active])) < length(all_levels(factors[active]))) stop("unseen level")
   labels <- all_levels(known[active])
-  if (missing == "passive") passive <- c(passive, paste0(active, ":NA"))
+  if (missing == "passive") passive <- c(passive, sprintf("%s:NA", Filter(function(name) anyNA(data[[name]]), active)))
   shaping <- setdiff(labels, passive)
 
   # Every variable is also entered as a supplementary copy, which passive categories need:

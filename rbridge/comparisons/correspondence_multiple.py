@@ -80,6 +80,19 @@ def _solves_the_indicator_matrix(trial: Trial) -> bool:
     )
 
 
+def _has_the_specific_values(trial: Trial) -> bool:
+    fit, ours = trial.result, trial.result.singular_values
+    active = fit.categories.query("role != 'supplementary'")["variable"].unique()
+    data = trial.inputs["data"].loc[fit.rows.mass.index]
+    weight = data[trial.inputs["weights"]] if trial.inputs.get("weights") else np.ones(len(data))
+    weight = np.asarray(weight / weight.sum())
+    indicator = _indicator({"data": data[active].astype(object).fillna("NA")})
+    chosen = indicator[fit.columns.mass.index].to_numpy()
+    share = weight @ chosen
+    scaled = (chosen - share) * np.sqrt(weight[:, None] / share / len(active))
+    return bool(np.allclose(ours, np.linalg.svd(scaled)[1][: len(ours)], rtol=0, atol=1e-12))
+
+
 def _adjusted_shares(trial: Trial) -> pd.DataFrame:
     """Each category's squared adjusted coordinates, over its inertia between variables."""
     every_axis: Inputs = {**trial.inputs, "nf": None}
@@ -199,6 +212,7 @@ def _factominer_cases() -> dict[str, Inputs]:
     return {
         "survey29": {"data": survey, "nf": 8},
         "farms": {"data": farms, "nf": 2},
+        "weak-specific": {"data": _SMALL[["q1", "q2"]], "passive": ["q1:a", "q1:b", "q2:x"]},
         "specific": {"data": _SMALL, "nf": 4, "passive": ["q1:c"]},
         "disconnected": {"data": _DISCONNECTED, "nf": 2},
         "roles": {
@@ -305,6 +319,21 @@ COMPARISONS = [
         corpus=10,
         packages=["FactoMineR"],
         align=geometry_axes(["v_tests", "correlations"], totals=["eta2"]),
+        known_differences=[
+            KnownDifference(
+                name="a specific MCA with no axis above the average",
+                reason="FactoMineR stops with an error while it works out Benzécri's rates. pyca "
+                "returns the axes, and no such rates.",
+                evidence="The singular values are those of the dense, centred indicator matrix.",
+                case="weak-specific",
+                applies=lambda trial: (
+                    trial.r_error == "replacement has length zero"
+                    and trial.result is not None
+                    and trial.result.benzecri_percent.empty
+                ),
+                check=_has_the_specific_values,
+            )
+        ],
         python_name="pyca.mca",
         r_name="FactoMineR::MCA",
         arguments={
