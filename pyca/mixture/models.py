@@ -75,6 +75,7 @@ class Control(NamedTuple):
     tol: float = 1e-5
     inner_tol: float = math.sqrt(np.finfo(float).eps)
     itmax: int = 2**31 - 1
+    inner_itmax: int = 10**6
     eps: float = float(np.finfo(float).eps)
 
 

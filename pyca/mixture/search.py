@@ -14,7 +14,7 @@ from pyca.core.random import RandomStream
 from pyca.mixture.agglomeration import agglomerate, cut
 from pyca.mixture.em import ROWS_A_TASK, Fit, Sample
 from pyca.mixture.inputs import indicators
-from pyca.mixture.models import Parameters, Statistics, Unfit, is_diagonal, single_normal
+from pyca.mixture.models import Control, Parameters, Statistics, Unfit, is_diagonal, single_normal
 
 Cell: TypeAlias = tuple[int, str]
 """A number of components and a model."""
@@ -76,8 +76,10 @@ class Search:
         """The fit with the parameters that mclust reports: at times those of one more M step."""
         if "X" in model or model in _NOT_REFRESHED or self.noise is not None or self.z is not None:
             return fit
+        # As in R, this step has the default tolerances.
+        sample = replace(self.sample, control=Control(eps=self.sample.control.eps))
         try:
-            parameters = self.sample.lone_step(model, self.sample.statistics(model, fit.parameters))
+            parameters = sample.lone_step(model, sample.statistics(model, fit.parameters))
         except Unfit:
             return fit
         drift = np.square(parameters.pro - fit.parameters.pro).sum()

@@ -42,6 +42,7 @@ def mclust(
     tol: float = _DEFAULT.tol,
     inner_tol: float = _DEFAULT.inner_tol,
     itmax: int = _DEFAULT.itmax,
+    inner_itmax: int = _DEFAULT.inner_itmax,
     eps: float = _DEFAULT.eps,
     seed: int | None = None,
     sample_kind: SampleKind = "Rejection",
@@ -89,6 +90,8 @@ def mclust(
         The same for the M steps that iterate.
     itmax : int
         The most EM steps.
+    inner_itmax : int
+        The most rounds of one M step. R has no limit, and can stall on a shape with no optimum.
     eps : float
         A variance this small counts as singular.
     seed : int, optional
@@ -125,6 +128,7 @@ def mclust(
         real_number("tol", tol, 0, 1, strict=True),
         real_number("inner_tol", inner_tol, 0, 1, strict=True),
         whole_number("itmax", itmax),
+        whole_number("inner_itmax", inner_itmax),
         real_number("eps", eps, 0, 1),
     )
     if not prior and (shrinkage != 0.01 or prior_mean is not None or prior_scale is not None):

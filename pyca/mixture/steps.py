@@ -1,6 +1,7 @@
 """The M step of each covariance model, with mclust's rules for a singular fit."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,8 @@ class CovarianceStep:
         self.name = name = letters(model)
         self.rules = name[0] == "E", name[1] == "I", name[1] == "E"
         self.tol = control.inner_tol
-        self.rounds = 1 + _WORK_BETWEEN_INTERRUPTS // ((groups + 20) * d**3)
+        self.most_rounds = control.inner_itmax + (name == "VEI")  # as mclust counts them
+        self.rounds_a_call = 1 + _WORK_BETWEEN_INTERRUPTS // ((groups + 20) * d**3)
         limit = math.sqrt(control.eps) if name in WITHOUT_PRIOR else control.eps
         self.least_scale, self.least_shape = limit * leeway.variance, limit * leeway.shape
         self.least_pivot = math.sqrt(control.eps) * leeway.pivot
@@ -101,9 +103,10 @@ class CovarianceStep:
         if self.needs_first_shape:
             constrain(self.spread, counts, extra, *self.rules, self.scale, self.shape)
             self.needs_first_shape = False
-        limits = self.tol, self.least_scale, self.least_shape, self.rounds
-        while not share_shape(self.spread, counts, extra, self.scale, self.shape, *limits):
-            pass
+        limits = self.tol, self.least_scale, self.least_shape
+        for rounds in self._instalments():
+            if share_shape(self.spread, counts, extra, self.scale, self.shape, *limits, rounds):
+                break
 
     def _proportional(self, counts: Floats, scatter: Floats) -> None:
         if least_pivot(scatter) < _SAFE_PIVOT:
@@ -111,12 +114,14 @@ class CovarianceStep:
             principal_axes(scatter / np.where(lengths, lengths, 1), self.spread, self.own_axes)
             if not self.spread.min() > _FACTORISABLE:
                 raise Unfit(SINGULAR)
-        common, objective, done = np.empty(self.shared_axes.shape), math.inf, False
+        common, objective = np.empty(self.shared_axes.shape), math.inf
         self.scale.fill(1)
-        while not done:
+        for rounds in self._instalments():
             objective, done = share_matrix(
-                scatter, counts, self.scale, common[0], objective, self.tol, self.rounds
+                scatter, counts, self.scale, common[0], objective, self.tol, rounds
             )
+            if done:
+                break
         principal_axes(common, self.spread, self.shared_axes)
         self.shape[:] = self.spread[0]
 
@@ -125,8 +130,15 @@ class CovarianceStep:
         if not min(self.spread[:, -1].tolist()) >= self.least_scale:
             raise Unfit(SINGULAR)
         given = scatter.mT @ scatter, self.spread[:, 0].copy()
-        found, objective, done = (self.shared_axes[0], self.shape, self.spread), math.inf, False
-        while not done:
+        found, objective = (self.shared_axes[0], self.shape, self.spread), math.inf
+        for rounds in self._instalments():
             objective, done = turn_common_axes(
-                *given, *found, objective, self.tol, self.least_shape, self.rounds
+                *given, *found, objective, self.tol, self.least_shape, rounds
             )
+            if done:
+                break
+
+    def _instalments(self) -> Iterator[int]:
+        """The rounds allowed, in numbers small enough to let Ctrl-C through."""
+        for left in range(self.most_rounds, 0, -self.rounds_a_call):
+            yield min(left, self.rounds_a_call)

@@ -32,8 +32,8 @@ fitted_mixture <- function(data, G = NULL, model_names = NULL, criterion = "BIC"
                            shrinkage = 0.01, prior_mean = NULL, prior_scale = NULL, noise = NULL,
                            vinv = NULL, subset = NULL, hc_pairs = NULL, z = NULL, tol = 1e-5,
                            inner_tol = sqrt(.Machine$double.eps), itmax = .Machine$integer.max,
-                           eps = .Machine$double.eps, seed = NULL, sample_kind = "Rejection",
-                           n_jobs = NULL) {
+                           inner_itmax = 1e6, eps = .Machine$double.eps, seed = NULL,
+                           sample_kind = "Rejection", n_jobs = NULL) {
   attach_mclust()
   seeded(seed, sample_kind)
   data <- data.matrix(data)
@@ -46,7 +46,7 @@ fitted_mixture <- function(data, G = NULL, model_names = NULL, criterion = "BIC"
     settings
   }
   prior <- if (prior) priorControl(functionName = scaled)
-  control <- emControl(eps, c(tol, inner_tol), itmax)
+  control <- emControl(eps, c(tol, inner_tol), c(itmax, inner_itmax))
   start <- list(hcPairs = as_tree(hc_pairs), subset = r_rows(subset), noise = r_rows(noise))
   fit <- if (is.null(z)) {
     Mclust(data, G, model_names, prior, control, start, Vinv = vinv, verbose = FALSE)

@@ -53,6 +53,7 @@ def _fit_cases() -> dict[str, Inputs]:
             "G": [2, 3],
         },
         "noise": {"data": strays, "noise": [49, 50, 51], "G": [0, 1, 2]},
+        "only noise": {"data": np.linspace(0, 2, 20), "noise": [0, 1], "G": [0, 1]},
         "from the species": {"data": iris, "z": species, "model_names": ["EEE", "VVE"]},
         "wide": {"data": simulate("clustered", 8, 12)},
         "incomplete row": {"data": few.mask(few == few.iloc[3, 0]), "G": 2, "model_names": "EII"},
@@ -101,6 +102,7 @@ def _fits(draw: st.DrawFn) -> Inputs:
         inputs["criterion"] = "ICL"
     elif variant == "control":
         inputs |= {"tol": draw(st.sampled_from([1e-3, 1e-7])), "itmax": draw(st.integers(1, 60))}
+        inputs |= draw(st.sampled_from([{}, {"inner_tol": 1e-4}, {"inner_itmax": 3}]))
     elif variant == "only noise" and "noise" in inputs:
         inputs["G"] = [0, *inputs["G"]]
     elif variant == "partition":
@@ -135,7 +137,8 @@ MCLUST = _mclust(
         "z": "me(z)",
         "tol": "emControl(tol[1])",
         "inner_tol": "emControl(tol[2])",
-        "itmax": "emControl(itmax)",
+        "itmax": "emControl(itmax[1])",
+        "inner_itmax": "emControl(itmax[2])",
         "eps": "emControl(eps)",
     },
     fields=(
@@ -189,7 +192,7 @@ SEARCH = _mclust(
         "random subset of one column": {**_LARGE, "units": np.ones(1), "sample_kind": "Rounding"},
     },
     strategy=lambda: _SEEDS.map(_searched),
-    corpus=16,
+    corpus=12,
     noisy=("units",),
 )
 

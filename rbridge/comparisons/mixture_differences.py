@@ -40,6 +40,12 @@ def _keeps_rs_fits_and_is_no_worse(trial: Trial) -> bool:
     return bool(kept.all() and np.log(density).sum() > fit.loglik - 1e-6)
 
 
+def _is_uniform(trial: Trial) -> bool:
+    x = _data(trial)
+    density = trial.inputs.get("vinv") or 1 / np.ptp(x)
+    return bool(np.isclose(trial.result.bic, 2 * len(x) * np.log(density) - np.log(len(x))))
+
+
 IN_FITS = (
     KnownDifference(
         name="dropped rows and columns",
@@ -67,6 +73,17 @@ IN_FITS = (
         case="small units",
         applies=lambda trial: trial.r and trial.result and _data(trial).std(axis=0).min() < 0.01,
         check=_keeps_rs_fits_and_is_no_worse,
+    ),
+    KnownDifference(
+        name="only noise in one column",
+        reason="When noise alone is the best model of one column, R fails. pyca returns it.",
+        evidence="For 20 even steps from 0 to 2, R stops with 'argument is of length zero'. "
+        "pyca's BIC is the uniform distribution's, 40 log(1/2) - log(20).",
+        case="only noise",
+        applies=lambda trial: (
+            "length zero" in (trial.r_error or "") and trial.result and trial.result.G == 0
+        ),
+        check=_is_uniform,
     ),
 )
 

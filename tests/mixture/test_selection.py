@@ -133,6 +133,12 @@ def test_stopping_early_is_reported():
     assert "before converging" in str(fit)
 
 
+def test_an_m_step_without_an_optimum_ends():
+    x = np.array([[0, 0], [1, 0], [2, 0], [3, 0], [9, 5], [11, 6], [10, 8], [12, 4.5]])
+    fit = pyca.mclust(x, z=[1] * 4 + [2] * 4, model_names="VEI", inner_itmax=1000)
+    assert fit.classification.tolist() == [1] * 4 + [2] * 4
+
+
 def test_large_data_keep_their_seed_and_sum_their_blocks():
     x = generated(1, 40_000, 2, np.ones(1))
     first = pyca.mclust(x, G=2, model_names="V")
