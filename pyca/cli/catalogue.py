@@ -32,18 +32,20 @@ class Method(NamedTuple):
 
 _BOOTSTRAP = FollowUp("bootstrap", "bootstrap", "confidence ellipses", "replicates")
 _DESCRIBE = FollowUp("describe", ".describe", "what an axis means", "axis", ())
+_TYPOLOGY = FollowUp("typology", "typology", "clusters of the points")
 _CUT = FollowUp("cluster", "cutree", "groups", "k")
 _SILHOUETTE = FollowUp("silhouette", "silhouette", "silhouette widths", takes=("fit", "x"))
 _DISTRACTORS = FollowUp("distractors", "distractor_analysis", "wrong answers of a rated test")
 
 FAMILIES: dict[str, dict[str, Method]] = {
     "Correspondence analysis": {
-        "corresp": Method("A two-way table of counts", "caith.csv --nf 3", (_BOOTSTRAP,)),
+        "corresp": Method("A two-way table of counts", "caith.csv --nf 3", (_BOOTSTRAP, _TYPOLOGY)),
         "mca": Method(
             "Respondents by categorical variables",
             "survey29.csv --bootstrap 1000 --seed 1",
-            (_BOOTSTRAP, _DESCRIBE),
+            (_BOOTSTRAP, _DESCRIBE, _TYPOLOGY),
         ),
+        "catdes": Method("What sets known groups apart", "iris.csv --groups Species"),
     },
     "Clustering": {
         "hclust": Method(

@@ -36,6 +36,7 @@ class Parser(argparse.ArgumentParser):
             allow_abbrev=False,
             argument_default=argparse.SUPPRESS,
         )
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # So that -9,-8 is a value.
         self.flags: dict[str, str] = {}
         """Each option's flag, by "group.name"."""
 

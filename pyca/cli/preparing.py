@@ -54,7 +54,7 @@ class Preparation:
         """The reader's options. Columns that other options name need not be in --columns too."""
         reading = given(self.options, "file")
         if "columns" in reading and "rows" not in self.arguments:
-            named = [self.options.get("against"), self.arguments.get("weights")]
+            named = [self.options.get("against"), *map(self.arguments.get, ("weights", "groups"))]
             named = [str(w) for w in named if w and not os.path.isfile(w) and "," not in w]
             for role in ("supplementary", "supplementary_numeric"):
                 named += self.arguments.get(role, [])

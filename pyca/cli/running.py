@@ -65,7 +65,7 @@ def run(name: str, options: Mapping[str, Any], words: Sequence[str], notes: Sequ
         plots = _plot_options(results, options)
         for position, path in enumerate(options.get("plot", ())):
             owner, kind = _plot_kind(results, options.get("kind", [])[position:])
-            with new_figure(owner, kind, plots[kind]) as figure:
+            with new_figure(owner, kind, plots[owner][kind]) as figure:
                 files[path] = figure_bytes(figure, path.suffix.lower()[1:])
     if "report" in options:
         from pyca.io.report import report_html
@@ -75,8 +75,8 @@ def run(name: str, options: Mapping[str, Any], words: Sequence[str], notes: Sequ
         source = f"{Path(options.get('file', '')).name}: {rows:,} rows and {columns:,} columns"
         files[options["report"]] = report_html(
             list(results.values()),
+            list(plots.values()),
             code=str(job.script),
-            plots=plots,
             command=shlex.join(["pyca", *words, *seed]),
             source=source if rows else None,
             notes=notes,
@@ -193,18 +193,18 @@ def _plot_kind(results: Mapping[str, Result], wanted: Sequence[str]) -> tuple[Re
 
 def _plot_options(
     results: Mapping[str, Result], options: Mapping[str, Any]
-) -> dict[str, dict[str, Any]]:
-    """For each kind of plot, those of the --plot-option values that it takes."""
+) -> dict[Result, dict[str, dict[str, Any]]]:
+    """For each result and kind of plot, those of the --plot-option values that it takes."""
     asked = dict(pair.partition("=")[::2] for pair in options.get("plot_option", ()))
     asked = {name.replace("-", "_"): word for name, word in asked.items()}
-    plots: dict[str, dict[str, Any]] = {}
+    plots: dict[Result, dict[str, dict[str, Any]]] = {result: {} for result in results.values()}
     known: dict[str, None] = {}
     for result in results.values():
         for kind, place in result.plots.items():
             function = resolve_name(f"pyca.plots.{place}")
             _, _, *parameters = inspect.signature(function).parameters.values()
             known |= dict.fromkeys(p.name for p in parameters)
-            plots[kind] = {
+            plots[result][kind] = {
                 p.name: _plot_value(function, p, asked[p.name])
                 for p in parameters
                 if p.name in asked
@@ -214,7 +214,7 @@ def _plot_options(
             f"No plot has the option {unknown[0]!r}; they have {listed(known, 20) or 'none'}."
         )
     if "cluster" in results and (cut := results["cluster"].tables()["cluster"]).shape[1] == 1:
-        plots["dendrogram"].setdefault("k", int(cut.iloc[:, 0].max()))
+        plots[results["fit"]]["dendrogram"].setdefault("k", int(cut.iloc[:, 0].max()))
     return plots
 
 

@@ -18,8 +18,9 @@ MISSING = frozenset({"", "NA"})
 MISSING_NUMBER = frozenset({"nan", "n/a", "#n/a", "na", "<na>", "null", "#null!", "."})
 
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[ _.-])?id|(student|respondent|response|subject|case|person|participant)s?"
-    r"[ _.-]?(id|no\.?|number)?|row[ _.]?names?|unnamed: 0|№|#|番号|学籍番号)|.*[a-z]I[Dd]"
+    r"(?i:(.*[ _.-])?id|student|respondent|participant|subject|row[ _.]?names?|unnamed: 0|№|#|番号"
+    r"|学籍番号|(student|respondent|participant|subject|response|case|person)[ _.-]?(id|no\.?|number))"
+    r"|.*[a-z]I[Dd]|.+\\.+"
 )
 _TRUTH = {"true": True, "false": False}
 _NUMBER = {

@@ -58,7 +58,7 @@ def _likely_labels(frame: pd.DataFrame) -> str | None:
         # A few answers can differ by chance, and a number with a slip in it is no label.
         enough = len(texts) == 1 or len(frame) > 7 or 2 * len(texts) < frame.shape[1]
         mostly_words = distinct and pd.to_numeric(cells.head(1000), "coerce").isna().mean() > 0.5
-        if enough and mostly_words:
+        if enough and (mostly_words or (distinct and _TOTAL.fullmatch(str(cells.iloc[-1])))):
             return candidate
     return None
 

@@ -66,7 +66,9 @@ def trim(body: pd.DataFrame, names: list[str] | None, *, whole: bool) -> pd.Data
         row = rows[end - 1]
         cells = [clean(cell) for cell in body.iloc[row, filled[row]]]
         leftmost = filled[row, : filled[rows[0]].argmax() + 1].any()
-        if not (leftmost and _is_note(cells, filled.shape[1])):
+        if not (leftmost and _is_note(cells, counts.max())):
+            break
+        if (body.iloc[:, filled[row].argmax()] == cells[0]).sum() > 1:  # It is an answer.
             break
         end, notes = end - 1, [cells[0], *notes]
     if notes:
@@ -164,6 +166,8 @@ def _is_units(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
 def _is_note(cells: list[str], width: int) -> bool:
     """Whether a last, short row is prose such as "Source: ..." rather than a row with gaps."""
     first = cells[0]
+    if len(cells) > 2:
+        return False
     if first.startswith(("#", "*", "`")) or ": " in first or first.endswith(":"):
         return True
     return len(cells) == 1 and width > 2 and first.count(" ") > 3

@@ -74,21 +74,21 @@ def write_report(
         raise InputError("results must be a pyca result, or a list of them.")
     if unknown := set(plots or ()).difference(*(result.plots for result in results)):
         raise InputError(f"There is no plot of kind {min(unknown)!r} for these results.")
-    atomic_write(path, report_html(results, title=title, code=code, plots=plots))
+    atomic_write(path, report_html(results, [plots] * len(results), title=title, code=code))
 
 
 def report_html(
     results: Sequence[Result],
+    plots: Sequence[Mapping[str, Mapping[str, Any]] | None],
     *,
     title: str | None = None,
     code: str | None = None,
-    plots: Mapping[str, Mapping[str, Any]] | None = None,
     command: str | None = None,
     source: str | None = None,
     notes: Sequence[str] = (),
 ) -> str:
-    """The page. `command` and `source` say how it was made, and `notes` are its warnings."""
-    parts = [_part(result, plots) for result in results]
+    """The page, given each result's plots. `notes` are the warnings of the run."""
+    parts = [_part(*pair) for pair in zip(results, plots, strict=True)]
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     packages = ("pyca-stats", "numpy", "scipy", "pandas", "numba", "matplotlib")

@@ -76,6 +76,29 @@ def test_the_clustering_chapter(result):
     assert table(f"cmeans {on_distances} --seed 1667") == [[50, 0, 0], [0, 48, 13], [0, 2, 37]]
 
 
+@pytest.mark.parametrize(
+    ("line", "keys"),
+    [
+        ("mca survey29.csv --describe 2 --typology", {"describe", "typology"}),
+        ("hclust usarrests.csv --h 100 --silhouette", {"cluster", "silhouette"}),
+        ("hclust usarrests.csv --k 2:4", {"cluster"}),
+        ("cmeans faithful.csv --centers 2 --validity --silhouette", {"validity", "silhouette"}),
+        ("biclustering survey29.csv --key 1,2,3,1 --distractors", {"distractors"}),
+    ],
+)
+def test_further_analyses(run, result, line, keys):
+    assert keys <= set(result(line))
+    run(f"{line} --out book.xlsx")
+    sheets = pd.ExcelFile("book.xlsx").sheet_names
+    assert all(any(sheet.startswith(key) for sheet in sheets) for key in keys)
+
+
+def test_flipping_an_axis(result):
+    plain, turned = (result(f"corresp caith.csv {words}") for words in ("", "--flip 2"))
+    expected = np.multiply(plain["rows"]["principal"]["data"], [1, -1])
+    assert np.array_equal(turned["rows"]["principal"]["data"], expected)
+
+
 def test_lists_ranges_and_none():
     found = arguments("mclust", "faithful.csv", ["--G", "1:3,5", "--model-names", "EII,VVV"])
     assert (found["G"], found["model_names"]) == ([1, 2, 3, 5], ["EII", "VVV"])
@@ -156,6 +179,11 @@ def test_notes_go_to_stderr_in_the_shell_s_terms(run):
     assert printed.err == (
         "pyca: note: Left out the row 'Total', a total. To analyse it, give --totals keep.\n"
     )
+
+
+def test_negative_missing_codes():
+    Path("coded.csv").write_text("a,b\n1,-9\n-8,3\n5,6\n")
+    assert arguments("dist", "coded.csv", ["--na-values", "-9,-8"])["x"].count().tolist() == [2, 2]
 
 
 def test_incomplete_rows(run):

@@ -221,6 +221,20 @@ def test_identifiers_label_the_rows(read):
         assert read("age,x,y\n1,5,9\n2,7,1\n3,2,4\n").index.tolist() == [1, 2, 3]
 
 
+def test_counts_of_people_are_not_identifiers(read):
+    assert read("cases,students,response\n5,9,1.5\n7,1,2.5\n").shape == (2, 3)
+
+
+def test_numbers_as_row_labels_of_a_printed_table(read):
+    assert read("dose\\outcome,x,y\n10,5,9\n50,7,1\n").index.tolist() == [10, 50]
+    with pytest.warns(pyca.PycaWarning, match="row 'Total'"):
+        assert read("dose,x,y\n10,5,9\n50,7,1\nTotal,12,10\n").index.tolist() == ["10", "50"]
+
+
+def test_a_last_respondent_with_gaps_is_no_footnote(read):
+    assert len(read("a,b\n1: agree,x\n2: disagree,y\n1: agree,\n")) == 3
+
+
 def test_numbers_as_column_names(read):
     assert list(read(",1,2\nx,5,9\ny,7,1\n").columns) == ["1", "2"]
     assert list(read("land,2010,2015,2020\nx,5,9,1\ny,7,1,1\n").columns) == ["2010", "2015", "2020"]
