@@ -19,8 +19,8 @@ MISSING_NUMBER = frozenset({"nan", "n/a", "#n/a", "na", "<na>", "null", "#null!"
 
 _IDENTIFIER = re.compile(
     r"(?i:(.*[ _.-])?id|student|respondent|participant|subject|row[ _.]?names?|unnamed: 0|№|#|番号"
-    r"|学籍番号|(student|respondent|participant|subject|response|case|person)[ _.-]?(id|no\.?|number))"
-    r"|.*[a-z]I[Dd]|.+\\.+"
+    r"|学籍番号|(student|respondent|participant|subject|response|case|person)"
+    r"[ _.-]?(id|no\.?|number))|.*[a-z]I[Dd]|.+\\.+"
 )
 _TRUTH = {"true": True, "false": False}
 _NUMBER = {
