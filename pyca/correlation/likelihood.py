@@ -72,9 +72,11 @@ def table_likelihood(table: Floats, parameters: Floats) -> Point:
     size = len(parameters) + 1  # the last place collects the infinite cuts
     by_cut = [*_places(cells[0], 0, height), *_places(cells[1], height - 1, table.shape[1])]
     places, counts = np.array([np.zeros_like(cells[0]), *by_cut]) % size, table[cells]
-    gradient = np.bincount(places.ravel(), (first * counts).ravel(), size)
+    gradient: Any = np.bincount(places.ravel(), (first * counts).ravel(), size)
     terms = (second - first[:, None] * first) * counts
-    hessian = np.bincount((places[:, None] * size + places).ravel(), terms.ravel(), size * size)
+    hessian: Any = np.bincount(
+        (places[:, None] * size + places).ravel(), terms.ravel(), size * size
+    )
     loglik = float(counts @ logs)
     return Point(parameters, loglik, gradient[:-1], hessian.reshape(size, size)[:-1, :-1])
 
@@ -99,11 +101,10 @@ def maximise(
     """Climb by damped Newton steps in the first `free` parameters; also say if that converged."""
     point = likelihood(start)
     for _ in range(_MOST_STEPS):
-        rho = point.parameters[0]
-        pinned = abs(rho) >= maxcor and rho * point.gradient[0] >= 0
-        moving = slice(int(pinned), free)
-        step = np.zeros(len(start))
-        step[moving] = _uphill(point.gradient[moving], point.hessian[moving, moving])
+        rho, step = point.parameters[0], np.zeros(len(start))
+        step[:free] = _uphill(point.gradient[:free], point.hessian[:free, :free])
+        if abs(rho) >= maxcor and max(rho * point.gradient[0], rho * step[0]) >= 0:
+            step[:free] = 0, *_uphill(point.gradient[1:free], point.hessian[1:free, 1:free])
         if np.abs(step).max() < 1e-7 * (1 - abs(rho)) + 1e-11:  # the next would be its square
             final = point.parameters + step
             final[0] = min(max(final[0], -maxcor), maxcor)

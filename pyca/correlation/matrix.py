@@ -211,14 +211,15 @@ def _correlate(
         for coded, (_, column) in zip(is_ordinal, frame.items(), strict=True)
     ]
     values = np.full((4, len(variables), len(variables)), np.nan)  # n, rho, its error, p-value
-    cuts = {}
+    cuts: dict[Any, tuple[pandas.Index, Any]] = {}
     for at, (name, variable) in enumerate(zip(frame.columns, variables, strict=True)):
         if isinstance(variable, Factor):
             require_variation(name, variable.levels)
             cuts[name] = variable.levels, np.bincount(variable.codes + 1, counts)[1:]
+            answered = cuts[name][1].sum()
         else:
             require_variation(name, variable.dropna().unique()[:2].tolist())
-        answered = cuts[name][1].sum() if name in cuts else counts @ variable.notna().to_numpy()
+            answered = counts @ variable.notna().to_numpy()
         values[:2, at, at] = answered, 1
     _fill(values, variables, counts, settings)
     result = CorrelationMatrix(

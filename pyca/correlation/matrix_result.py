@@ -173,7 +173,7 @@ class CorrelationMatrix(Result):
         return np.asarray(self._values[1])
 
 
-def partial_from_precision(precision: Floats) -> Floats:
+def partial_from_precision(precision: Any) -> Floats:
     """Partial correlations from an inverse covariance matrix."""
     scale = np.sqrt(precision.diagonal())
     partial = 0.0 - (precision + precision.T) / (2 * np.outer(scale, scale))

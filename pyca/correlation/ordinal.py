@@ -81,7 +81,7 @@ def _vector(values: Any, name: str) -> pd.Series:
     return values.rename(name) if values.name is None else values
 
 
-def _distinct(values: Any) -> tuple[Any, Any]:
+def _distinct(values: Any) -> Any:
     """Each value's place among the sorted distinct values, and those; NaN gets -1."""
     if values.dtype.kind == "i" and int(values.max()) - (least := int(values.min())) < 1000:
         offsets = np.subtract(values, least, dtype=np.int64)

@@ -40,7 +40,7 @@ def fit_pairs(
         np.add(variable.codes, 1, out=row, casting="unsafe")  # missing answers count in slot 0
     first, second = np.triu_indices(len(variables), 1)
     if item_margins:
-        margins = np.array([np.bincount(row, weights, sizes.max() + 1)[1:] for row in codes])
+        margins = np.array([np.bincount(x, weights, sizes.max() + 1)[1:] for x in codes], float)
 
     def fit_block(block: tuple[int, int]) -> Floats:
         x, y = first[slice(*block)], second[slice(*block)]

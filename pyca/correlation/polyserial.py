@@ -151,7 +151,7 @@ def fit_serial(
         codes, levels = (occurs.cumsum() - 1)[codes], levels[occurs]
     require_variation(levels.name, levels)
     z, n = standard_scores(values, weights, x.name), float(weights.sum())
-    cuts = normal_cuts(np.bincount(codes, weights))
+    cuts = normal_cuts(np.bincount(codes, weights).astype(float))
     rho = (weights * z) @ codes / np.exp(cuts * cuts / -2).sum() * math.sqrt(2 * math.pi)
     rho /= n if method == "biserial" else math.sqrt(n * (n - 1))
     estimate = np.concatenate([[min(max(rho, -maxcor), maxcor)], cuts[1:-1]])
@@ -207,7 +207,7 @@ def binned_deviance(
 
     (x, rows), (y, columns) = first, second
     height, width = len(rows) - 1, len(columns) - 1
-    table = np.bincount(x * width + y, weights, height * width).reshape(height, width)
+    table: Any = np.bincount(x * width + y, weights, height * width).reshape(height, width)
     loglik = np.sum(table * log_cells(rows, columns, rho, table))
     return float(deviance(xlogy(table, table / table.sum()).sum(), loglik))
 

@@ -36,7 +36,7 @@ def normal_cuts(margins: Floats) -> Floats:
     margins.cumsum(axis=-1, out=below[..., 1:])
     margins[..., ::-1].cumsum(axis=-1, out=above[..., -2::-1])
     tail = np.minimum(below, above) / np.maximum(below + above, 1e-300)
-    return np.copysign(ndtri(tail), below - above)
+    return np.asarray(np.copysign(ndtri(tail), below - above))
 
 
 def fit_tables(

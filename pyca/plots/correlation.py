@@ -1,6 +1,6 @@
 """Plots of correlations, their simulation and their networks."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ def heat_map(
     partial: bool = False,
     annotate: bool | None = None,
 ) -> Axes:
-    """The correlations, or the partial ones, as colours; small matrices also show the numbers."""
+    """The correlations as colours: blue is positive, red negative and grey missing."""
     matrix = fit.partial_correlations() if partial else fit.correlations
     return coloured(matrix, ax, "Partial correlation" if partial else "Correlation", annotate)
 
@@ -143,11 +143,14 @@ def _simulated(study: "PolychoricSimulation", ax: Axes | None, measure: str, nam
     along, fixed = ("skew", "n") if by_skew else ("n", "skew")
     groups = list(results.sort_values("n", kind="stable").groupby([fixed, "rho"], sort=False))
     drawn = panels(ax, len(groups), min(results["rho"].nunique(), 4), (3.6, 3.8))
-    styles = {
+    styles: dict[int, Any] = {
         count: {"color": colour(at), "marker": marker(at), "markersize": 5}
         for at, count in enumerate(results["categories"].unique())
     }
-    dashes = {"polychoric": {}, "pearson": {"linestyle": "--", "markerfacecolor": "white"}}
+    dashes: dict[str, Any] = {
+        "polychoric": {},
+        "pearson": {"linestyle": "--", "markerfacecolor": "white"},
+    }
     for panel, ((held, rho), cells) in zip(drawn, groups, strict=True):
         for (count, estimator), line in cells.groupby(["categories", "estimator"]):
             bars = 2 * line["mc_error"] if measure == "bias" else None

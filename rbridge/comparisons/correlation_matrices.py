@@ -77,7 +77,8 @@ def _every_pair_is_right(trial: Trial) -> bool:
             both = pd.concat([pair["x"], pair["y"]], axis=1)[pair["weights"] > 0].dropna()
             right = math.isclose(entry[0], both.corr().iloc[0, 1], abs_tol=1e-12)
             if not math.isnan(entry[2]):
-                p_value = evidence.pearson_p_value(*both.to_numpy().T, trial.inputs.get("bins", 4))
+                x, y = both.to_numpy().T
+                p_value = evidence.pearson_p_value(x, y, trial.inputs.get("bins", 4))
                 right &= math.isclose(entry[2], p_value, abs_tol=1e-8)
         else:
             own = [fit.rho, fit.std_error, fit.p_value]
@@ -210,7 +211,7 @@ DERIVED = Comparison(
     python=_derived,
     r=r_function("derived", R_FILE),
     packages=("polycor", "psych", "Matrix"),
-    python_name="CorrelationMatrix methods",
+    python_name="pyca.CorrelationMatrix",
     r_name="Matrix::nearPD, psych::partial.r, psych::alpha",
     fields=[
         Field("positive_definite"),
@@ -439,9 +440,9 @@ def _redrawn(inputs: Inputs) -> Iterator[Any]:
     skews = inputs.get("skew", 0), inputs.get("skew_y", inputs.get("skew", 0))
     rows, columns = (evidence.skewed_cuts(count, skew) for skew in skews)
     for _ in range(inputs["replications"]):
-        x = stream.rnorm(n)
-        y = np.digitize(rho * x + math.sqrt(1 - rho**2) * stream.rnorm(n), columns)
-        if np.ptp(x := np.digitize(x, rows)) and np.ptp(y):
+        z, noise = stream.rnorm(2 * n).reshape(2, n)
+        x, y = np.digitize(z, rows), np.digitize(rho * z + math.sqrt(1 - rho**2) * noise, columns)
+        if np.ptp(x) and np.ptp(y):
             with warnings.catch_warnings(action="ignore"):
                 fit = pyca.polychor(x, y)
             yield fit

@@ -120,7 +120,9 @@ def _smallest_eigenvalue(trial: Trial) -> float:
 
 
 def _correlation_gap(trial: Trial) -> float:
-    return float(np.abs(trial.result.correlations - np.asarray(trial.r["correlations"])).max(None))
+    return float(
+        np.abs(trial.result.correlations - np.asarray(trial.r["correlations"])).max(axis=None)
+    )
 
 
 _GLASSO_DIFFERENCES = (

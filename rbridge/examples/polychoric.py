@@ -76,8 +76,10 @@ def run(replications: int = 100) -> Example:
         )
     ]
     rows += [
-        Row(f"mean of 25 polychoric estimates, {count} categories", "", *means, "not published")
-        for count, *means in zip(LIMITS, r["mean"][1::2], ours["mean"][1::2], strict=True)
+        Row(
+            f"mean of 25 polychoric estimates, {count} categories", "", theirs, own, "not published"
+        )
+        for count, theirs, own in zip(LIMITS, r["mean"][1::2], ours["mean"][1::2], strict=True)
     ]
     error = max(study.results["mc_error"].max() for study in (sizes, skews))
     return Example(

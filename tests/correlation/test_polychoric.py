@@ -146,7 +146,9 @@ def test_polyserial_estimators_recover_rho():
     assert pyca.biserial(z, y > 1).rho == pytest.approx(0.6, abs=0.015)
 
 
-@pytest.mark.parametrize(("rows", "categories", "seed"), [(9, 3, 1), (14, 3, 26), (22, 6, 34)])
+@pytest.mark.parametrize(
+    ("rows", "categories", "seed"), [(9, 3, 1), (14, 3, 26), (22, 6, 34), (16, 5, 148)]
+)
 def test_a_threshold_in_a_gap_between_categories_still_converges(rows, categories, seed):
     data = questionnaire(rows, [0, categories], loading=0.99, seed=seed)
     inputs = {"x": data["q1"], "y": data["q2"]}
