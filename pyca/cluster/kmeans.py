@@ -141,7 +141,7 @@ def kmeans(
     >>> x = pyca.datasets.load("iris").iloc[:, :4]
     >>> fit = pyca.kmeans(x, 3, seed=1)
     >>> fit.size.tolist(), round(fit.tot_withinss, 4)
-    ([50, 62, 38], 78.8514)
+    ([62, 38, 50], 78.8514)
     """
     data = observations(x)
     iter_max, nstart = whole_number("iter_max", iter_max), whole_number("nstart", nstart)

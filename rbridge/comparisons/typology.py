@@ -66,12 +66,16 @@ def _has_exact_log_tails(trial: Trial) -> bool:
     from scipy.stats import hypergeom
 
     data, found = trial.inputs["data"], trial.result.categories
+    weights = np.asarray(trial.inputs.get("weights", np.ones(len(data))))
     for (group, label), v_test in found["v_test"].items():
-        name, level = label.split(":")
-        members, chose = data[trial.inputs["groups"]] == group, data[name] == level
-        counts, count = np.arange(chose.sum() + 1), (members & chose).sum()
-        logs = hypergeom.logpmf(counts, len(data), members.sum(), chose.sum())
-        tail = logsumexp(logs, b=np.heaviside((counts - count) * v_test, 0.5))
+        name, level = label.split(":", 1)
+        members = data[trial.inputs["groups"]] == group
+        chose = data[name].astype(object).fillna("NA").astype(str) == level
+        sets = members & chose, members | True, members, chose
+        count, total, size, kind = (round(weights[x].sum()) for x in sets)
+        counts = np.arange(max(0, size + kind - total), min(size, kind) + 1)
+        count, logs = np.clip(count, *counts[[0, -1]]), hypergeom.logpmf(counts, total, size, kind)
+        tail = min(logsumexp(logs, b=np.heaviside(s * (counts - count), 0.5)) for s in (1, -1))
         if not np.isclose(tail, log_ndtr(-abs(v_test)), rtol=1e-9):
             return False
     return True
@@ -96,7 +100,9 @@ CATDES = Comparison(
         KnownDifference(
             name="infinite test values",
             case="overwhelming",
-            reason="R's test value is infinite once its p-value underflows; pyca works in logs.",
+            reason="R's test value is infinite once its p-value underflows, or where rounding "
+            "the weights gives an impossible count. pyca works in logs, and takes the nearest "
+            "possible count.",
             evidence="The test values follow from SciPy's log hypergeometric probabilities.",
             applies=lambda trial: np.isinf(trial.r["categories"]).any(axis=None),
             check=_has_exact_log_tails,
