@@ -35,7 +35,9 @@ independence <- function(x) {
 }
 
 named_matrix <- function(x) {
-  matrix(as.matrix(x), nrow(x), dimnames = list(rownames(x), colnames(x)))
+  labels <- function(given, count) if (is.null(given)) as.character(seq_len(count)) else given
+  matrix(as.matrix(x), nrow(x),
+         dimnames = list(labels(rownames(x), nrow(x)), labels(colnames(x), ncol(x))))
 }
 
 # MASS gives the scores, and ca the masses and distances.

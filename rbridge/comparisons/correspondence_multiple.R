@@ -126,14 +126,15 @@ factominer_dimdesc <- function(data, weights, supplementary, supplementary_numer
   )
 }
 
-# mjca fails on a single axis, where functions for matrices get a vector. These accept one.
-mjca_for_one_axis <- function(...) {
+# mjca fails on a single axis, where functions for matrices get a vector, and on a cos2 of 0 / 0.
+mended_mjca <- function(...) {
   mended <- ca:::mjca.default
   environment(mended) <- list2env(parent = environment(mended), list(
     diag = function(x) if (is.matrix(x)) base::diag(x) else base::diag(x, length(x)),
     apply = function(x, ...) base::apply(as.matrix(x), ...),
     rbind = function(x, y) base::rbind(as.matrix(x), as.matrix(y)),
-    ncol = NCOL
+    ncol = NCOL,
+    max = function(x) base::max(x, -Inf, na.rm = TRUE)
   ))
   mended(...)
 }
@@ -143,7 +144,7 @@ ca_mjca <- function(data, nf, method, passive = NULL, supplementary = NULL, maxi
   count <- length(factors) - length(supplementary)
   labels <- all_levels(factors[seq_len(count)])
   shaping <- setdiff(labels, passive)
-  run <- function(lambda, mjca = mjca_for_one_axis, subset = length(passive) > 0, extra = TRUE) {
+  run <- function(lambda, mjca = mended_mjca, subset = length(passive) > 0, extra = TRUE) {
     mjca(if (extra) factors else factors[seq_len(count)], nd = nf, lambda = lambda, maxit = maxit,
          subsetcat = if (subset) match(shaping, labels) else NA,
          supcol = if (extra && length(supplementary)) count + seq_along(supplementary) else NA)

@@ -113,6 +113,12 @@ def _residuals(inputs: Inputs) -> tuple[Any, Any]:
     return (scaled.T @ scaled).to_numpy(), variable[:, None] != variable
 
 
+def _has_an_independent_category(trial: Trial) -> bool:
+    residuals, between = _residuals(trial.inputs)
+    active = _indicator(trial.inputs).columns.isin(trial.result.columns.mass.index)
+    return bool((np.abs(residuals * between)[np.ix_(active, active)].max(axis=1) < 1e-14).any())
+
+
 def _starts_tied(trial: Trial) -> bool:
     values, kept = np.linalg.eigvalsh(_residuals(trial.inputs)[0])[::-1], len(trial.result.percent)
     return trial.inputs["method"] == "joint" and kept > 0 and values[kept - 1] - values[kept] < 1e-9
@@ -240,6 +246,7 @@ def _described_cases() -> dict[str, Inputs]:
 
 def _mjca_cases() -> dict[str, Inputs]:
     survey = {"data": _survey(), "nf": 2}
+    flat = pd.DataFrame({"q1": list("abbccbbb"), "q2": list("yxyxyxyx")})
     tied = pd.DataFrame({"q1": list("abbcccddddeeeeeff"), "q2": list("zxxvvvyyyyuuuuuww")})
     return {
         **{method: {**survey, "method": method} for method in ("burt", "adjusted", "joint")},
@@ -247,6 +254,7 @@ def _mjca_cases() -> dict[str, Inputs]:
         "subset": {**survey, "method": "adjusted", "passive": ["today:3"]},
         "supplementary": {**survey, "method": "joint", "supplementary": ["today"], "maxit": 500},
         "tied-start": {"data": tied, "nf": 1, "method": "joint"},
+        "independent-category": {"data": flat, "nf": 2, "method": "adjusted"},
         "one-axis": {"data": _SMALL[["q2", "q3"]], "nf": 1, "method": "adjusted"},
     }
 
@@ -429,9 +437,22 @@ COMPARISONS = [
         align=geometry_axes(),
         known_differences=[
             KnownDifference(
+                name="a category independent of the other variables",
+                reason="Its adjusted cos2 is 0 / 0, at which mjca stops with an error. pyca "
+                "leaves that cos2 missing.",
+                evidence="Its counts in the Burt table are the expected ones. Every other field "
+                "is compared with an mjca whose max() skips the gap.",
+                case="independent-category",
+                applies=lambda trial: (
+                    not trial.r["runs"] and trial.result.columns.cos2.isna().any(axis=None)
+                ),
+                check=_has_an_independent_category,
+                fields=["runs"],
+            ),
+            KnownDifference(
                 name="a single axis",
                 reason="mjca stops with an error where only one axis exists or is kept.",
-                evidence="With diag() and apply() taught to take a vector, mjca runs, and every "
+                evidence="With its matrix functions taught to take a vector, mjca runs, and every "
                 "other field is compared with that answer.",
                 case="one-axis",
                 applies=lambda trial: not trial.r["runs"],
@@ -459,7 +480,7 @@ COMPARISONS = [
                 case="adjusted",
                 applies=lambda trial: (
                     trial.inputs["method"] == "adjusted"
-                    and (_adjusted_shares(trial).sum(axis=1) > 1).any()
+                    and (_adjusted_shares(trial).sum(axis=1) > 1 - 1e-12).any()
                 ),
                 check=_cos2_is_capped,
                 fields=["columns.cos2"],
