@@ -61,7 +61,7 @@ def test_response(fit: "TraitModel", ax: Axes | None) -> Axes:
 def abilities(fit: "TraitModel", ax: Axes | None) -> Axes:
     """The students' abilities, with a tick beneath for each item's location or threshold."""
     ax = axes(ax)
-    ax.hist(fit.ability["EAP"], 48, (-6, 6), color=colour(0), ec="white", label="Students")
+    ax.hist(fit.ability["EAP"], 48, range=(-6, 6), color=colour(0), ec="white", label="Students")
     places = fit.params.filter(regex="location|threshold").stack().dropna()
     places = places[places.abs() < 6]
     level = np.full(len(places), -0.04 * ax.get_ylim()[1])

@@ -218,13 +218,13 @@ def _at_or_above(slopes: Floats, thresholds: Floats, theta: Floats) -> Floats:
 
 
 def _chances(at_or_above: Floats) -> Floats:
-    return at_or_above[:, :-1] - at_or_above[:, 1:]
+    return np.asarray(at_or_above[:, :-1] - at_or_above[:, 1:])
 
 
 def _scoring_table(at_or_above: Floats) -> Floats:
-    return np.log(_chances(at_or_above).clip(_TINY))
+    return np.asarray(np.log(_chances(at_or_above).clip(_TINY)))
 
 
 def _logistic(logits: Floats) -> Floats:
     with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(-logits))
+        return np.asarray(1 / (1 + np.exp(-logits)))

@@ -145,8 +145,11 @@ class _Items(NamedTuple):
     points: Floats
     mic: bool
 
-    def rising(self, chances: Floats) -> Floats:
-        """With the abler end last; with `mic`, every item's profiles sorted."""
+    def rising(self, chances: Floats, *, break_ties: bool = False) -> Floats:
+        """With the abler end last; with `mic`, every item's profiles sorted.
+
+        Rated items go by the key's chance and then, with `break_ties`, by each option's in turn.
+        """
         if self.data.key is None:
             above = _at_or_above(chances)
             if self.mic:
@@ -156,7 +159,8 @@ class _Items(NamedTuple):
         if above[..., 0].sum() > above[..., -1].sum():
             chances, above = chances[..., ::-1], above[..., ::-1]
         if self.mic:
-            return np.take_along_axis(chances, above.argsort(kind="stable"), axis=2)
+            keys = np.concatenate([above, chances], axis=1) if break_ties else above
+            return np.take_along_axis(chances, np.lexsort(keys.swapaxes(0, 1)[::-1])[:, None], 2)
         return chances
 
 
@@ -237,7 +241,7 @@ def _log_prior(trapezoidal: float, nrank: int) -> Floats:
     if real_number("trapezoidal", trapezoidal, 0, 1 / nrank) == 0:
         return np.zeros(nrank)
     inner = np.full(nrank - 2, (1 - 2 * trapezoidal) / max(nrank - 2, 1))
-    return np.log(np.pad(inner, 1, constant_values=trapezoidal))
+    return np.asarray(np.log([trapezoidal, *inner, trapezoidal]))
 
 
 def _pooled(responses: Responses, least_share: float) -> tuple[Responses, Ints]:
@@ -286,7 +290,7 @@ def _benchmark(items: _Items, maxiter: int, eps: float) -> Floats:
         return _shares(items.answers.counts(membership)), None, floored
 
     run = run_em(cycle, _benchmark_start(items), maxiter, tolerance=eps, stop_on_fall=False)
-    table = np.log(items.rising(run.parameters) + GUARD)
+    table = np.log(items.rising(run.parameters, break_ties=True) + GUARD)
     return np.asarray((items.answers.posterior(table).counts * table).sum(axis=(1, 2)))
 
 

@@ -18,7 +18,6 @@ polytomous_repair <- c(
   # A key that nobody chose has a chance of 0.
   "design2\\[\\[j\\]\\]\\[pos\\]" = "c(design2[[j]][pos], sum(useNcat) + 1)[1]",
   "(catRefmat\\w*)\\[design6" = "rbind(\\1, 0)[design6",
-  "do.call\\(order, as.data.frame\\(augmented_matrix\\)\\)" = "order(target_row)",
   # Score groups of one student or none, and groups that skipped an item.
   "apply\\((YY|UU)\\[quantileRank == q, j, \\], 2, sum\\)/.*" =
     "colSums(\\1[quantileRank == q, j, , drop = FALSE])/sum(U$Z[quantileRank == q, j])",

@@ -57,6 +57,11 @@ def _has_tied_ranks(trial: Trial) -> bool:
     return bool((np.diff(top) < 1e-10).any())
 
 
+def _is_unsorted_ordinal_gtm(trial: Trial) -> bool:
+    inputs = trial.inputs
+    return inputs.get("method") == "GTM" and "key" not in inputs and not inputs.get("mic")
+
+
 def _can_tie_at_the_start(trial: Trial) -> bool:
     correct = trial.result.responses.correct()
     return bool((2 * correct.sum(axis=1) == correct.shape[1]).any())
@@ -88,7 +93,7 @@ POLYTOMOUS_DIFFERENCES = [
         "the ablest last.",
         evidence="In the case R's ranks correlate negatively with the score.",
         case="ordinal, GTM, reversed in R",
-        applies=lambda trial: trial.inputs.get("method") == "GTM" and "key" not in trial.inputs,
+        applies=_is_unsorted_ordinal_gtm,
     ),
     _polytomous_fault(
         name="missing answers pooled with rare ones",
