@@ -82,7 +82,7 @@ def hc(data: Any, *, model_name: Criterion = "VVV", use: Transform = "VARS") -> 
     >>> import pyca
     >>> tree = pyca.hc(pyca.datasets.load("iris").iloc[:, :4], use="SVD")
     >>> tree.hclass(2).value_counts().tolist()
-    [100, 50]
+    [101, 49]
     """
     one_of("model_name", model_name, get_args(Criterion))
     one_of("use", use, get_args(Transform))

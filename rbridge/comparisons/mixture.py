@@ -115,6 +115,11 @@ def _fits(draw: st.DrawFn) -> Inputs:
     return inputs
 
 
+_UNCOMPARED = {
+    "seed": "an input",
+    "converged": "R's Mclust does not report it",
+    "reasons": "text for the empty cells of bic_table, which are compared",
+}
 _CHOICE = (Field("model_name", "modelName"), Field("G"), _score("bic_table", "BIC"))
 
 MCLUST = _mclust(
@@ -150,7 +155,7 @@ MCLUST = _mclust(
         *map(_probability, ("pro", "z", "uncertainty")),
         Field("iterations", when=lambda inputs: inputs.get("z") is not None),
     ),
-    exempt={"seed": "an input", "converged": "R's Mclust does not report it"},
+    exempt=_UNCOMPARED,
     cases=_fit_cases,
     strategy=_fits,
     corpus=12,
@@ -194,6 +199,7 @@ SEARCH = _mclust(
     strategy=lambda: _SEEDS.map(_searched),
     corpus=12,
     noisy=("units",),
+    exempt=_UNCOMPARED,
 )
 
 
