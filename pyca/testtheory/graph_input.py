@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple, TypeAlias
 
@@ -14,7 +15,7 @@ from pyca.core.inputs import as_frame, counted_from_one, require_unique
 from pyca.testtheory.responses import Responses
 
 Graph: TypeAlias = pd.DataFrame | Iterable[Any] | str | os.PathLike[str]
-"""An edge list, an adjacency matrix, a directed networkx graph, or a file with an edge list."""
+"""An edge list, an adjacency matrix, a directed networkx graph, or a file with either table."""
 
 
 class Nodes(NamedTuple):
@@ -34,13 +35,16 @@ class Nodes(NamedTuple):
         """Fields, classes or ranks, from 1 to `count`."""
         return cls(counted_from_one(count, noun), noun)
 
-    def positions(self, names: Iterable[Any], where: str) -> list[int]:
-        """Where each name is among the labels. 3, "3" and "Field03" all name field 3."""
+    def names(self) -> dict[Any, int]:
+        """Each node's position under each of its names: 3, "3" and "Field03" are field 3."""
         known = {str(label): at for at, label in enumerate(self.labels)}
         if self.labels.name == self.noun and isinstance(self.labels, pd.RangeIndex):
             known |= {f"{self.noun.title()}{n:02d}": at for at, n in enumerate(self.labels)}
-        known |= {label: at for at, label in enumerate(self.labels)}
-        names = list(names)
+        return known | {label: at for at, label in enumerate(self.labels)}
+
+    def positions(self, names: Iterable[Any], where: str) -> list[int]:
+        """Where each of the names is among the labels."""
+        names, known = list(names), self.names()
         unknown = [name for name in names if not _is_label(name) or name not in known]
         if constant := [name for name in self.constant if str(name) in map(str, unknown)]:
             raise InputError(
@@ -56,7 +60,7 @@ class Nodes(NamedTuple):
 
 def read_graph(graph: Graph, nodes: Nodes, where: str = "graph") -> Bools:
     """One acyclic graph. Nodes that it does not name have no edges."""
-    adjacency = _adjacency(_loaded(graph), nodes, where)
+    adjacency = _adjacency(_loaded(graph, nodes), nodes, where)
     require_acyclic(adjacency, nodes, where)
     return adjacency
 
@@ -66,7 +70,7 @@ def read_graphs(graphs: Graph, nodes: Nodes, loci: Nodes) -> Bools:
 
     Takes rows of (from, to, locus), a list with every locus's graph, or a mapping from some.
     """
-    graphs = _loaded(graphs)
+    graphs = _loaded(graphs, nodes)
     count = len(loci.labels)
     parts: list[Any] = [[] for _ in range(count)]
     if isinstance(graphs, Mapping):
@@ -108,12 +112,23 @@ def edge_table(adjacency: Bools, labels: pd.Index, locus: str | None = None) -> 
     return pd.DataFrame(columns if locus is None else {**columns, locus: loci[0] + 1})
 
 
-def _loaded(graph: Any) -> Any:
+def _loaded(graph: Any, nodes: Nodes) -> Any:
     if isinstance(graph, str | os.PathLike):
-        from pyca import read_table
-
-        return read_table(graph)
+        return _read_file(graph, nodes)
     return as_frame(graph, "graph") if hasattr(graph, "to_pandas") else graph
+
+
+def _read_file(path: str | os.PathLike[str], nodes: Nodes) -> pd.DataFrame:
+    """An adjacency matrix with labels in its first column, or edges with or without a header."""
+    from pyca import read_table
+
+    read = partial(read_table, path, index=False, totals="keep")
+    bare = read(header=False)
+    top, side = ([str(cell) for cell in cells] for cells in (bare.iloc[0], bare.iloc[:, 0]))
+    if top[0] not in nodes.names() and len(top) > 2 and sorted(top[1:]) == sorted(side[1:]):
+        matrix = read(header=1)
+        return matrix.set_index(matrix.columns[0])
+    return bare if nodes.names().keys() & top[:2] else read(header=1)
 
 
 def _is_label(value: Any) -> bool:

@@ -252,7 +252,7 @@ class _Tidier:
         def estimate(blocks: Ints) -> Floats:
             chances = _shares(np.maximum(blocks + alpha - 1, _LEAST_ORDINAL_COUNT))
             expected = (chances @ np.arange(chances.shape[2])).sum(axis=1)
-            return chances[expected.round(9).argsort(kind="stable")] if mic else chances
+            return chances[_ascending(expected)] if mic else chances
 
         chances, cycle = (
             _shares(pooled(self._own, self._chain.classes) + alpha),
@@ -317,6 +317,11 @@ def _scores(counts: Floats | Ints, log_chances: Floats) -> Floats:
 
 def _shares(weights: NDArray[np.floating[Any]]) -> Floats:
     return np.asarray(weights / weights.sum(axis=2, keepdims=True))
+
+
+def _ascending(values: Floats) -> Ints:
+    """Positions from the least value; those that differ only by rounding keep their order."""
+    return np.argsort((values[:, None] > values + 1e-13).sum(axis=1), kind="stable")
 
 
 def _by_rate(rates: Floats) -> tuple[Ints, Ints]:

@@ -20,7 +20,10 @@ irm_tie_repair <- c(
   "^( *if \\()((fit|bic) < bestfit)" = "if (\\3 != bestfit) note_ties(cbind(\\3, bestfit) / 20); \\1\\3 < bestfit - 2e-9",
   "^ *BCRM\\[, , q\\] <- BBRM\\[, , q\\] - BBRM.*" =
     "BCRM[, , q] <- (Ufcq_prior / c(cUfcq[, , 1]))[, if (mic) overall_order else TRUE, q]",
-  "overall_order <- order\\(overall_order\\)" = "overall_order <- order(round(overall_order, 9))"
+  "overall_order <- order\\(overall_order\\)" = paste(
+    "lower <- rowSums(outer(c(overall_order), c(overall_order) + 1e-13, '>'));",
+    "if (any(order(lower) != order(overall_order))) note_ties(cbind(0, 0)); overall_order <- order(lower)"
+  )
 )
 
 # Where exametrika stops: one field or class, no small class, the EM limit, a category that is

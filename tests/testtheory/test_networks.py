@@ -27,12 +27,14 @@ def test_every_form_of_a_graph_gives_the_same_network(tmp_path):
     expected = pyca.bnm(ANSWERS, EDGES)
     frame = pd.DataFrame(EDGES, columns=["From", "To"])
     frame.to_csv(tmp_path / "edges.csv", index=False)
+    frame.to_csv(tmp_path / "bare.csv", index=False, header=False)
     matrix = expected.adjacency
+    matrix.to_csv(tmp_path / "matrix.csv")
     forms = [
         frame,
         frame[["To", "From"]],
         frame.to_numpy(),
-        tmp_path / "edges.csv",
+        *tmp_path.iterdir(),
         iter(EDGES),
         nx.DiGraph(EDGES),
         matrix.iloc[2::-1, :3],
@@ -42,6 +44,14 @@ def test_every_form_of_a_graph_gives_the_same_network(tmp_path):
     ]
     for form in forms:
         assert pyca.bnm(ANSWERS, form).adjacency.equals(matrix)
+
+
+@pytest.mark.parametrize("header", ["From,To,Rank\n", ""])
+@pytest.mark.parametrize("rows", ["1,2,1\n2,3,1\n3,4,2\n", "2,1,2\n", "1,2,2\n1,3,2\n2,4,1\n"])
+def test_a_file_of_numbered_edges_loses_no_row_or_column(tmp_path, header, rows):
+    (tmp_path / "edges.csv").write_text(header + rows)
+    fit = pyca.ldb(ANSWERS, tmp_path / "edges.csv", conf=[1, 2, 3, 4] * 3)
+    assert sorted(fit.edges.to_csv(header=False, index=False).split()) == sorted(rows.split())
 
 
 def test_every_form_of_several_graphs_gives_the_same_networks():
