@@ -1,4 +1,4 @@
-"""Polars and Arrow tables give the answers of pandas."""
+"""Polars and Arrow tables give the answers of pandas, and results show in a notebook."""
 
 import polars as pl
 import pyarrow as pa
@@ -36,3 +36,13 @@ def test_the_order_of_a_polars_enum_is_kept():
     age = pl.Series([words[code - 1] for code in survey["age"]], dtype=pl.Enum(words))
     risk = pa.array(survey["risk"])
     assert pyca.polychor(age, risk).rho == pyca.polychor(survey["age"], survey["risk"]).rho
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_notebook_shows_tables_in_which_labels_stay_text(name):
+    frame, options = CALLS[name]
+    if name != "hetcor":
+        frame = frame.add_prefix("<i>", axis=0).add_prefix("<i>", axis=1)
+    shown = getattr(pyca, name)(frame, **options)._repr_html_()
+    assert "<table" in shown
+    assert "<i>" not in shown

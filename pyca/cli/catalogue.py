@@ -87,15 +87,13 @@ FAMILIES: dict[str, dict[str, Method]] = {
         "dist": Method("Distances between rows", "usarrests.csv --method manhattan", numeric=True),
         "cmdscale": Method(
             "Classical multidimensional scaling",
-            "usarrests.csv --scale --distance euclidean",
+            "usarrests.csv --scale --distance euclidean --eig",
             numeric=True,
             distances=True,
         ),
     },
     "Correlation": {
-        "polychor": Method(
-            "Polychoric, of two variables or a table", "survey29.csv --x age --y risk"
-        ),
+        "polychor": Method("Polychoric, of two variables or a table", "caith.csv --ML"),
         "tetrachoric": Method(
             "Tetrachoric, of two variables or a table", "lsat6.csv --x Q1 --y Q2"
         ),
@@ -125,7 +123,7 @@ FAMILIES: dict[str, dict[str, Method]] = {
     },
     "Test models": {
         "irt": Method("Item response theory", "lsat6.csv --model 2"),
-        "grm": Method("The graded response model", "survey29.csv --response-type ordinal"),
+        "grm": Method("The graded response model", "lsat6.csv --response-type ordinal"),
         "lca": Method("Latent classes", "lsat6.csv --ncls 2", clusters="student_class"),
         "lra": Method(
             "Latent ranks", "lsat6.csv --nrank 3", (_DISTRACTORS,), clusters="student_class"
