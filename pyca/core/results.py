@@ -88,6 +88,10 @@ class Result(Record):
         kind = next(iter(self.plots)) if kind is None else one_of("kind", kind, self.plots)
         with house_style():
             drawn: Axes = resolve_name(f"pyca.plots.{self.plots[kind]}")(self, ax, **options)
+            # Ticks are made on demand, so make them while the style keeps their labels as text.
+            for panel in drawn.figure.axes:
+                panel.xaxis.get_major_ticks()
+                panel.yaxis.get_major_ticks()
         return drawn
 
     def __repr__(self) -> str:
