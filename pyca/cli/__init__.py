@@ -91,7 +91,7 @@ def _dispatch(words: list[str], flags: dict[str, str], notes: list[str]) -> str:
     from pyca.cli.parsing import command_parser
     from pyca.cli.running import run
 
-    parser = command_parser(name)
+    parser = command_parser(name, words)
     flags |= {key.partition(".")[2]: flag for key, flag in reversed(parser.flags.items())}
     return run(name, vars(parser.parse_args(words[1:])), words, notes)
 

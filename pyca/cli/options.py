@@ -44,6 +44,10 @@ class Parser(argparse.ArgumentParser):
         """Raise, where argparse would print the usage and exit."""
         raise InputError(f"{message}. See {self.prog} --help.")
 
+    def knows(self, word: str) -> bool:
+        """Whether a word is a value or one of the flags so far."""
+        return not word.startswith("--") or word.partition("=")[0] in self._option_string_actions
+
     def add_function(
         self,
         group: str,

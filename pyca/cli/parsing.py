@@ -1,7 +1,7 @@
 """The options of one command."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,9 @@ from pyca.cli.catalogue import METHODS, FollowUp
 from pyca.cli.options import Parser, split, summary
 
 METRICS = ("euclidean", "maximum", "manhattan", "canberra", "binary", "minkowski")
-_UNPREFIXED = ("k", "h", "seed", "sample_kind", "n_jobs")
+RUN_SETTINGS = ("seed", "sample_kind", "n_jobs")
+"""Options that a follow-up takes, but that do not ask for it."""
+_UNPREFIXED = ("k", "h", *RUN_SETTINGS)
 
 
 def data_parameters(name: str) -> list[str]:
@@ -85,19 +87,9 @@ def analysis_parser(name: str, prog: str) -> Parser:
     return parser
 
 
-def command_parser(name: str) -> Parser:
-    """The analysis parser, with follow-ups and outputs."""
+def command_parser(name: str, words: Sequence[str]) -> Parser:
+    """The analysis parser, with outputs, and with follow-ups if the `words` may need them."""
     parser = analysis_parser(name, f"pyca {name.replace('_', '-')}")
-    for step in METHODS[name].then:
-        function = follow_up_function(step, name)
-        names = list(inspect.signature(function).parameters)
-        flags = {other: f"--{step.name}-{other}" for other in names if other not in _UNPREFIXED}
-        if step.value in flags:
-            flags[step.value] = f"--{step.name}"
-        skipped = names[: max(len(step.takes), 1)]
-        section = parser.add_function(step.name, step.about, function, skip=skipped, flags=flags)
-        if not step.value:
-            section.add_argument(f"--{step.name}", action="store_true", help=f"Add {step.about}.")
     add = parser.add_argument_group("output").add_argument
     if name in ("corresp", "mca", "cmdscale"):
         add("--flip", type=int, action="append", metavar="AXIS", help="Reverse an axis.")
@@ -113,4 +105,20 @@ def command_parser(name: str) -> Parser:
         help="An option of the plots, as in Python; may be repeated.",
     )
     add("--report", type=Path, metavar="FILE", help="Write one self-contained HTML page.")
+    # Loading a follow-up can take longer than a small analysis does.
+    if {"-h", "--help"} & set(words) or not all(map(parser.knows, words)):
+        _add_follow_ups(parser, name)
     return parser
+
+
+def _add_follow_ups(parser: Parser, name: str) -> None:
+    for step in METHODS[name].then:
+        function = follow_up_function(step, name)
+        names = list(inspect.signature(function).parameters)
+        flags = {other: f"--{step.name}-{other}" for other in names if other not in _UNPREFIXED}
+        if step.value in flags:
+            flags[step.value] = f"--{step.name}"
+        skipped = names[: max(len(step.takes), 1)]
+        section = parser.add_function(step.name, step.about, function, skip=skipped, flags=flags)
+        if not step.value:
+            section.add_argument(f"--{step.name}", action="store_true", help=f"Add {step.about}.")

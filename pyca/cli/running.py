@@ -14,7 +14,7 @@ import pandas as pd
 
 from pyca.cli.catalogue import METHODS
 from pyca.cli.options import alternatives, convert, given
-from pyca.cli.parsing import data_parameters, follow_up_function
+from pyca.cli.parsing import RUN_SETTINGS, data_parameters, follow_up_function
 from pyca.cli.preparing import Preparation
 from pyca.cli.script import Named
 from pyca.core.errors import InputError, listed, warn
@@ -101,7 +101,7 @@ def _analyse(name: str, job: Preparation, options: Mapping[str, Any]) -> dict[st
     results = {"fit": fit.value}
     for step in method.then:
         keywords = given(options, step.name)
-        if not keywords and step.name not in options:
+        if set(keywords) <= set(RUN_SETTINGS) and step.name not in options:
             continue
         if not set(step.takes) <= set(made):
             raise InputError(f"--{step.name} needs groups: give --k or --h.")

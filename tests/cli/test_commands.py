@@ -93,6 +93,10 @@ def test_further_analyses(run, result, line, keys):
     assert all(any(sheet.startswith(key) for sheet in sheets) for key in keys)
 
 
+def test_a_seed_alone_asks_for_no_bootstrap(result):
+    assert "bootstrap" not in result("corresp caith.csv --seed 1")
+
+
 def test_flipping_an_axis(result):
     plain, turned = (result(f"corresp caith.csv {words}") for words in ("", "--flip 2"))
     expected = np.multiply(plain["rows"]["principal"]["data"], [1, -1])

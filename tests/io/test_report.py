@@ -44,7 +44,7 @@ def test_a_report_of_many_rows_stays_small_and_gives_the_seed(tmp_path):
     pyca.write_report(pyca.kmeans(rows, 2, seed=77), tmp_path / "page.html", plots={"clusters": {}})
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert len(page) < 500_000
-    assert "27,200 rows" in page
+    assert "start of a table of 27,200" in page
     assert "Seed: 77" in page
 
 
