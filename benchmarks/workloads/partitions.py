@@ -50,9 +50,7 @@ def _cmeans(rows: int, columns: int, target: float = 2, **options: Any) -> Workl
         name=f"cmeans, {rows:,} x {columns}{named}",
         inputs=lambda: {"x": blobs(rows, columns), "centers": 8, "seed": 1, **options},
         comparison="cmeans",
-        r={
-            "e1071": "function(x, centers, seed, ...) {set.seed(seed); e1071::cmeans(x, centers, ...)}"
-        },
+        r={"e1071": "function(seed, ...) {set.seed(seed); e1071::cmeans(...)}"},
         target=target,
     )
 
@@ -96,9 +94,7 @@ def _draws(draw: str, **arguments: Any) -> Workload:
         },
         comparison="set_seed",
         python=lambda seed, **_: getattr(pyca.set_seed(seed), draw)(**arguments),
-        r={
-            "R": "function(seed, steps, ...) {set.seed(seed); do.call(steps[[1]]$draw, steps[[1]][-1])}"
-        },
+        r={"R": "function(steps, ...) do.call(steps[[1]]$draw, steps[[1]][-1])"},
     )
 
 

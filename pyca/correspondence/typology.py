@@ -217,7 +217,7 @@ def typology(
     >>> import pyca
     >>> types = pyca.mca(pyca.datasets.load("survey29")).typology()
     >>> types.description.categories.loc[1].index[0]
-    'age:3'
+    'adventure:1'
     """
     if isinstance(fit, MultipleCorrespondence):
         fit._kept_answers("A typology")

@@ -9,12 +9,13 @@ import pyca
 from rbridge.examples import Example, Row, r_answer
 
 TEXT = """\
-Twenty-nine respondents of the Insurance Compass survey (RADAR, Moscow, 2008) gave their age and \
-their views on risk, living for today and adventure. Axis 1 sets the young and daring against the \
-old and careful, and axis 2 picks out the middle-aged who partly agree. The paper names no bootstrap \
-variant, so the mean area of the categories' ellipses is given for three. Its two least \
-certain categories, and its three separate clouds of respondents, appear when the axes are taken as \
-known. Allowing for their uncertainty, the clouds overlap. The signs of the axes are the paper's."""
+Twenty-nine respondents of the Insurance Compass survey (RADAR, Moscow, 2008) gave their age \
+and their views on risk, living for today and adventure. Axis 1 sets the young and daring \
+against the old and careful, and axis 2 picks out the middle-aged who partly agree. The paper \
+names no bootstrap variant, so the mean area of the categories' ellipses is given for three. \
+Its two least certain categories, and its three separate clouds of respondents, appear when the \
+axes are taken as known. Allowing for their uncertainty, the clouds overlap. The signs of the \
+axes are the paper's."""
 
 EIGENVALUES = ("0.7582", "0.5288", "0.2683", "0.1839", "0.1428", "0.0629", "0.0337", "0.0215")
 POLES = {

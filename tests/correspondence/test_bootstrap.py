@@ -15,9 +15,12 @@ SURVEY = pyca.datasets.load("survey29")
 
 
 def test_a_hundredfold_sample_shrinks_the_ellipses_tenfold():
-    small, large = (pyca.corresp(N * k).bootstrap(seed=1).ellipses() for k in (1, 100))
-    ratios = (small / large)[["major", "minor"]].to_numpy()
-    assert ((ratios > 7) & (ratios < 13)).all()
+    small, large, huge = (
+        pyca.corresp(N * k).bootstrap(seed=1).ellipses()[["major", "minor"]]
+        for k in (1, 100, 10**4)
+    )
+    assert np.allclose(small / large, 10, rtol=0.4)  # 52 cases also leave the axes in doubt
+    assert np.allclose(large / huge, 10, rtol=0.1)
 
 
 def test_hulls_lie_within_the_ellipses_and_hold_the_level():
