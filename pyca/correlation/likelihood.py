@@ -146,7 +146,8 @@ def _uphill(gradient: Floats, hessian: Floats) -> Floats:
 
 def _spectrum(information: Floats) -> tuple[Floats, Floats, Floats]:
     """Each parameter's scale, and the eigenpairs in those units: curvatures can differ vastly."""
-    floored = information + 1e-200 * np.eye(len(information))
+    floor = 1e-14 * np.abs(information).max(initial=0) + 1e-200
+    floored = information + floor * np.eye(len(information))
     scale = np.sqrt(np.abs(floored.diagonal()))
     if len(scale) < 2:
         return scale, np.sign(floored.diagonal()), np.ones_like(floored)

@@ -294,7 +294,12 @@ def _continuous_values(
     # Ghosh's (1966) series for the variance, at Olkin and Pratt's (1958) unbiased estimate.
     square = (r * (1 + (1 - r * r) / (2 * (n - 3)))) ** 2
     variance = (1 - square) ** 2 / (n + 6) * (1 + (14 + 11 * square) / (2 * (n + 6)))
-    chisq = binned_deviance(binned(first, settings.bins), binned(second, settings.bins), counts, r)
+    classes = []
+    for column in (x.to_numpy(), other):  # as in R, the test scales each by all of its values
+        own = ~np.isnan(column)
+        scores = standard_scores(column[own], weights[own], x.name)
+        classes.append(binned(scores[both[own]], settings.bins))
+    chisq = binned_deviance(classes[0], classes[1], counts, r)
     return n, r, math.sqrt(variance), float(upper_tail(chisq, settings.bins**2 - 2))
 
 

@@ -77,10 +77,12 @@ def serial_model(x: Any, codes: Any, bins: int) -> Model:
 
 def pearson_p_value(x: Any, y: Any, bins: int) -> float:
     """The test of bivariate normality of two continuous variables."""
-    (first, edges), (second, _) = (_classes((v - v.mean()) / v.std(ddof=1), bins) for v in (x, y))
+    both = ~np.isnan(x + y)
+    scores = [((v - np.nanmean(v)) / np.nanstd(v, ddof=1))[both] for v in (x, y)]
+    (first, edges), (second, _) = (_classes(z, bins) for z in scores)
     table = np.zeros((bins, bins))
     np.add.at(table, (first, second), 1)
-    at = np.r_[np.corrcoef(x, y)[0, 1], edges, edges]
+    at = np.r_[np.corrcoef(x[both], y[both])[0, 1], edges, edges]
     return float(chdtrc(bins**2 - 2, table_model(table, edges).chisq(at)))
 
 

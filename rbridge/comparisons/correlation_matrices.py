@@ -74,7 +74,7 @@ def _every_pair_is_right(trial: Trial) -> bool:
             table.iloc[i, j] for table in (matrix.correlations, matrix.std_errors, matrix.tests)
         ]
         if fit is None:
-            both = pd.concat([pair["x"], pair["y"]], axis=1)[pair["weights"] > 0].dropna()
+            both = pd.concat([pair["x"], pair["y"]], axis=1)[pair["weights"] > 0]
             right = math.isclose(entry[0], both.corr().iloc[0, 1], abs_tol=1e-12)
             if not math.isnan(entry[2]):
                 x, y = both.to_numpy().T
@@ -335,6 +335,10 @@ HETCOR = Comparison(
         | {
             "continuous": {"data": pyca.datasets.load("usarrests")},
             "skewed categories": _mixed(questionnaire(400, [0, 6], skew=1.2, seed=3)),
+            "continuous, pairwise": {
+                "data": questionnaire(90, [0, 0], missing=0.3),
+                "use": USES[0],
+            },
             "mixed": _mixed(questionnaire(200, [0, 0, 2, 4, 5], missing=0.02)),
             "named, pairwise, moments": {
                 "data": questionnaire(100, [3, 0, 4], missing=0.1),
@@ -472,9 +476,7 @@ SIMULATION = replace(
             applies=answered(
                 lambda trial: (
                     len(trial.result.results) == 2
-                    and (
-                        trial.result.results["boundary"].any() or "NA/Inf" in str(trial.r_warnings)
-                    )
+                    and (trial.result.results["boundary"].any() or "NaN" in str(trial.r_warnings))
                 )
             ),
             check=_summarises_true_maxima,

@@ -56,7 +56,7 @@ def test_cells_agree_with_high_precision_quadrature_on_random_tables():
         for _ in range(40)
     ]
     absolute, relative = np.max(found, axis=0)
-    print(absolute, relative)
+    print(f"largest errors: {absolute:.1e} of a probability, {relative:.1e} of a logarithm")
     assert absolute < 1e-15
     assert relative < 1e-11
 
