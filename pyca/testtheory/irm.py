@@ -283,7 +283,7 @@ class _Tidier:
         return cycle
 
     def _likeliest(self, log_chances: Floats) -> Ints:
-        return first_largest(_scores(self._flat, log_chances))
+        return first_largest(softmax(_scores(self._flat, log_chances)))
 
     def _too_small(self, classes: Ints, first: int, stop: int) -> int | None:
         """The smallest class in that range, if it must go and another can take its students."""

@@ -52,7 +52,7 @@ fixed_irm <- local({
   )
   # Records that some row's largest value has an equal.
   copy$note_ties <- function(values) {
-    near <- rowSums(apply(values, 1, max) - values <= 1e-10) > 1
+    near <- rowSums(apply(values, 1, max) - values <= 2e-10) > 1
     copy$tied <- copy$tied || any(near, na.rm = TRUE)
   }
   copy

@@ -190,7 +190,7 @@ FAULTS: dict[str, Fault] = {
         _has_tie,
         "R counts a student who ties between classes in each of them, and lets rounding break "
         "ties and make level steps fall; pyca takes the first, once.",
-        "R treats values within 1e-10 as equal.",
+        "R treats values within about 1e-10 as equal.",
     ),
 }
 

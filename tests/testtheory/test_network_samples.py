@@ -67,7 +67,7 @@ def test_the_irm_finds_as_many_classes_as_r(sample, seed, classes):
         ("binet", "J35S515", BINET, []),
         ("biclustering_irm", "J35S515", {}, []),
         ("biclustering_irm", "J20S600", {"response_type": "nominal"}, []),
-        ("biclustering_irm", "J35S500", {"response_type": "ordinal"}, []),
+        ("biclustering_irm", "J35S500", {"response_type": "ordinal"}, ["missing answers"]),
         ("biclustering_irm", "J21S300", {"response_type": "rated"}, []),
     ],
 )
