@@ -34,7 +34,11 @@ def isotonic(values: Floats, weights: Floats) -> Floats:
         means = (mass * values[:, None, :]).cumsum(axis=2) / mass.cumsum(axis=2)
     means[:, range(size), range(size)] = values
     lowest = np.minimum.accumulate(means[:, :, ::-1], axis=2)[:, :, ::-1]
-    return np.asarray(np.fmax.reduce(lowest, axis=1))
+    # An entry no higher than the one before shares its run. Rounding must not part them: EM would
+    # grow that last bit into two different ranks.
+    rises = np.diff(values, axis=1, prepend=-np.inf) > 0
+    first = np.maximum.accumulate(rises * np.arange(size), axis=1)
+    return np.take_along_axis(np.fmax.reduce(lowest, axis=1), first, axis=1)
 
 
 def stochastic_order(counts: Floats, *, tolerance: float = 1e-7, sweeps: int = 1000) -> Floats:

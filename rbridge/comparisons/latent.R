@@ -35,11 +35,13 @@ category_repair <- c(
 
 weight_repair <- c("U\\$w \\* p$" = "p")
 
+blank_repair <- c("ret.TS <- TestStatistics\\(tmp\\)" = "delayedAssign('ret.TS', TestStatistics(tmp))")
+
 rank_search_repair <- c("list\\(U = obj, ncls = (\\w+)" = "list(U = obj, ncls = \\1, nrank = \\1")
 
 fixed <- repaired(
   guard_repair, missing_repair, tie_repair, empty_repair, cycle_repair, category_repair,
-  weight_repair, rank_search_repair
+  weight_repair, blank_repair, rank_search_repair
 )
 
 run_in <- function(package, name, data, ...) {

@@ -124,6 +124,14 @@ def _has_weights(trial: Trial) -> bool:
 
 
 _FAULTS: dict[str, tuple[Callable[[Trial], Any], str, str]] = {
+    "students without answers": (
+        lambda trial: (
+            "error" in trial.r and not trial.result.responses.observed().any(axis=1).all()
+        ),
+        "R's binary biclustering stops with an error, in test statistics that it does not use, if "
+        "a student answered nothing; pyca warns and gives that student equal memberships.",
+        "R skips those statistics.",
+    ),
     "missing answers": (
         has_missing,
         "R counts a missing answer as -1 right answers in binary LCA and LRA and in the order of "
@@ -238,6 +246,7 @@ def _bicluster_cases() -> dict[str, Inputs]:
             nfld=2, ncls=3
         ),
         "category numbers": ordinal.inputs(nfld=3) | {"responses": shifted},
+        "students without answers": small.inputs() | {"responses": small.responses.shift()},
         "cycle limit": small.inputs(nfld=2, maxiter=2),
         "item weights": small.inputs(nfld=3, w=[1.0] * 11 + [9.0]),
         "empty cells": simulate(30, 12, "nominal", categories=3, separation=1).inputs(

@@ -27,6 +27,7 @@ def test_the_isotonic_step_is_weighted_isotonic_regression(random, size):
     expected = [isotonic_regression(y, weights=w).x for y, w in zip(values, weights, strict=True)]
     np.testing.assert_allclose(fitted, expected, atol=1e-12)
     assert (np.diff(fitted) >= 0).all()
+    assert (np.diff(fitted)[np.diff(values) <= 0] == 0).all()
 
 
 @given(seeds, st.integers(2, 6))
