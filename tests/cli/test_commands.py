@@ -89,7 +89,7 @@ def test_the_clustering_chapter(result):
 def test_further_analyses(run, result, line, keys):
     assert keys <= set(result(line))
     run(f"{line} --out book.xlsx")
-    sheets = list(pd.read_excel("book.xlsx", sheet_name=None))
+    sheets = list(pd.read_excel("book.xlsx", sheet_name=None, engine="calamine"))
     assert all(any(sheet.startswith(key) for sheet in sheets) for key in keys)
 
 
