@@ -237,7 +237,7 @@ def _solutions(
                 continue
             fitted, current, trial = start, trial, penalty
             for _ in range(max_iter):
-                tolerance = max(eps * _residual_variances(fitted, slopes).min(), eps * 1e-6)
+                tolerance = eps * min(max(_residual_variances(fitted, slopes).min(), 1e-6), 1)
                 if (change := sweep(target, current, tolerance, fitted, slopes)) < tolerance:
                     break
             if not change < eps:

@@ -81,9 +81,10 @@ def _has_no_solution(target: Any, penalty: float, diagonal: bool) -> bool:
 def _path_is_optimal(trial: Trial) -> bool:
     fit, n = trial.result, len(trial.inputs["responses"])
     diagonal = trial.inputs.get("penalize_diagonal", True)
-    for penalty, ebic, edges in fit.path.to_numpy():
+    for at, (penalty, ebic, edges) in enumerate(fit.path.to_numpy()):
         if math.isnan(ebic):
-            ran_out = "max_iter" in fit.stop
+            # Running out of sweeps is excused only where R has no answer either.
+            ran_out = "max_iter" in fit.stop and trial.r and pd.isna(trial.r["path"]["ebic"][at])
             if not (ran_out or _has_no_solution(fit.correlations.to_numpy(), penalty, diagonal)):
                 return False
             break

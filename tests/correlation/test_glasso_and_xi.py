@@ -18,6 +18,7 @@ def chain():
 def test_glasso_finds_a_chain(chain):
     fit = pyca.glasso(chain)
     edges = fit.edges()
+    assert fit.stop == "every penalty was fitted"
     assert sorted(edges["first"][:5] + edges["second"][:5]) == ["ab", "bc", "cd", "de", "ef"]
     assert len(edges) == fit.n_edge
     assert (edges["weight"][5:].abs() < 0.05).all()
