@@ -101,7 +101,7 @@ def _ask(comparison: Comparison, name: str, origin: Origin, inputs: Node, r: RSe
     answer = r.ask(comparison.r, inputs, comparison.packages)
     if answer.failure:
         raise RError(f"{comparison.name} [{name}]: {answer.failure} Nothing was written.")
-    return Case(origin, inputs, answer, noisy_reruns(comparison, inputs, answer, r))
+    return Case(origin, inputs, answer, list(noisy_reruns(comparison, inputs, answer, r)))
 
 
 def _reference(

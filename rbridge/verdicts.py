@@ -3,7 +3,7 @@
 import time
 import traceback
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -18,6 +18,7 @@ from rbridge.session import Answer, RSession
 
 NOISE = 1e-13
 RERUNS = 12
+RERUNS_IF_UNSTABLE = 60
 
 
 class Verdict(StrEnum):
@@ -83,8 +84,12 @@ def judge_live(
     """Judge, and measure R's stability only if there is a disagreement to explain."""
     outcome = judge(comparison, inputs, run, answer)
     if outcome.verdict is Verdict.MISMATCH and comparison.noisy and not run.crash:
-        reruns = noisy_reruns(comparison, inputs, answer, session)
-        outcome = judge(comparison, inputs, run, answer, reruns)
+        reruns = []
+        for rerun in noisy_reruns(comparison, inputs, answer, session):
+            reruns.append(rerun)
+            outcome = judge(comparison, inputs, run, answer, reruns)
+            if not outcome.verdict.failed:
+                break
     return outcome
 
 
@@ -129,10 +134,15 @@ def judge(
 
 def noisy_reruns(
     comparison: Comparison, inputs: Node, answer: Answer, session: RSession
-) -> list[Answer]:
-    """R's answers that move past tolerance when the noisy inputs move by 1e-13."""
+) -> Iterator[Answer]:
+    """R's answers that move past tolerance when the noisy inputs move by 1e-13.
+
+    Once R has moved at all, it gets more reruns, to find the cells that move only now and then.
+    """
     moved: list[Answer] = []
-    for seed in range(RERUNS if comparison.noisy else 0):
+    for seed in range(RERUNS_IF_UNSTABLE if comparison.noisy else 0):
+        if seed == RERUNS and not moved:
+            return
         random = np.random.default_rng(seed)
         values = [
             _jittered(value, random) if name in comparison.noisy else value
@@ -141,7 +151,7 @@ def noisy_reruns(
         rerun = session.ask(comparison.r, {**inputs, "values": values}, comparison.packages)
         if not rerun.failure and drift(comparison, inputs, answer, rerun, moved):
             moved.append(rerun)
-    return moved
+            yield rerun
 
 
 def drift(
