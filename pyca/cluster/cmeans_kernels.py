@@ -34,7 +34,8 @@ def _safe_range(m: float) -> float:
 @kernel(inline=True)
 def _closeness(gap: float, unit: float, exponent: float) -> float:
     """Proportional to membership. With a unit of 0 it is 1 for the centres that the row is on."""
-    return 1.0 if gap == 0 else 1 / _power(gap / unit, exponent)
+    closeness = unit / gap if exponent == 1 else 1 / _power(gap / unit, exponent)
+    return 1.0 if gap == 0 else closeness
 
 
 @kernel
@@ -49,16 +50,23 @@ def _memberships(
     shares: Floats,
     work: Floats,
 ) -> None:
-    """Fill `gaps` and `shares` (clusters x rows), and `work[0]` with each row's least gap."""
-    nearest, unit, total = work[0], work[1], work[2]
+    """Fill `gaps` and `shares` (clusters x rows), and `work` with each row's unit and total."""
+    unit, total = work[0], work[1]
     exponent, safe = 1 / (m - 1), _safe_range(m)
-    for row in range(count):
-        nearest[row], total[row] = math.inf, 0.0
     for cluster in range(len(centres)):
         gap = gaps[cluster]
         for row in range(count):
             gap[row] = 0.0
-        for column in range(len(columns)):
+        fours = 0 if manhattan else len(columns) // 4 * 4
+        for column in range(0, fours, 4):  # four at once spares loads and stores
+            a, b = columns[column, start:], columns[column + 1, start:]
+            c, d = columns[column + 2, start:], columns[column + 3, start:]
+            at_a, at_b = centres[cluster, column], centres[cluster, column + 1]
+            at_c, at_d = centres[cluster, column + 2], centres[cluster, column + 3]
+            for row in range(count):
+                partial = gap[row] + (a[row] - at_a) ** 2 + (b[row] - at_b) ** 2
+                gap[row] = partial + (c[row] - at_c) ** 2 + (d[row] - at_d) ** 2
+        for column in range(fours, len(columns)):
             values, centre = columns[column, start:], centres[cluster, column]
             if manhattan:
                 for row in range(count):
@@ -66,10 +74,13 @@ def _memberships(
             else:
                 for row in range(count):
                     gap[row] += (values[row] - centre) ** 2
+        # The running minimum goes to a new line each time, as updating in place vectorises badly.
+        before, after = shares[cluster - 1] if cluster else gap, shares[cluster]
         for row in range(count):
-            nearest[row] = gap[row] if gap[row] < nearest[row] else nearest[row]
+            after[row] = min(before[row], gap[row])
+    least = shares[len(centres) - 1]
     for row in range(count):
-        unit[row] = _unit(nearest[row], safe)
+        unit[row], total[row] = _unit(least[row], safe), 0.0
     for cluster in range(len(centres)):
         gap, share = gaps[cluster], shares[cluster]
         if exponent == 1:  # without a call to pow, the loop vectorises
@@ -112,9 +123,9 @@ def sweep(
     columns + 1) gains the sums for the next weighted means, their denominators last.
     """
     k, p, size = len(centres), len(columns), min(ROWS, last - first)
-    gaps, shares, work = np.empty((k, size)), np.empty((k, size)), np.empty((3, size))
-    nearest, level, pull = work[0], work[1], work[2]
-    objective = 0.0
+    gaps, shares, work = np.empty((k, size)), np.empty((k, size)), np.empty((4, size))
+    unit, total, level, pull = work[0], work[1], work[2], work[3]
+    objective, ones = 0.0, np.ones(size)
     for start in range(first, last, ROWS):
         count, weight = min(ROWS, last - start), weights[start:]
         _memberships(columns, start, count, centres, m, manhattan, gaps, shares, work)
@@ -122,23 +133,18 @@ def sweep(
             kept, share = out[cluster, start:], shares[cluster]
             for row in range(count):
                 kept[row] = share[row]
-        # Within a row, membership^(m-1) x gap is the same for every cluster: one power serves all.
+        # membership^(m-1) x gap is the same for all of a row's clusters: `level`, once weighted.
+        for row in range(0 if m == 2 else count):
+            total[row] **= m - 1
         for row in range(count):
-            level[row] = 0.0
-        for cluster in range(k):
-            share = shares[cluster]
-            for row in range(count):
-                level[row] = share[row] if share[row] > level[row] else level[row]
-        for row in range(count):
-            level[row] = weight[row] * _power(level[row], m - 1)
-        objective += _dot(level, nearest, count)
+            level[row] = weight[row] * unit[row] / total[row]
+        objective += _dot(level, ones, count)
         for cluster in range(len(sums)):
             gap, share = gaps[cluster], shares[cluster]
             for row in range(count):
-                pull[row] = share[row] * (1.0 if gap[row] == 0 else nearest[row] / gap[row])
-            sums[cluster, p] += _dot(pull, level, count)
-            for row in range(count):
-                pull[row] *= level[row]
+                on_centre = weight[row] / total[row]
+                pull[row] = share[row] * (on_centre if gap[row] == 0 else level[row] / gap[row])
+            sums[cluster, p] += _dot(pull, ones, count)
             for column in range(p):
                 sums[cluster, column] += _dot(pull, columns[column, start:], count)
     return objective

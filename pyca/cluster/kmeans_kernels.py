@@ -15,14 +15,6 @@ SLACK = 1e-9  # far more than the rounding that a bound on a distance can gather
 
 
 @kernel(inline=True)
-def _squared(x: Floats, row: int, centres: Floats, cluster: int) -> float:
-    total = 0.0
-    for column in range(x.shape[1]):
-        total += (x[row, column] - centres[cluster, column]) ** 2
-    return total
-
-
-@kernel(inline=True)
 def _squared_to_all(x: Floats, row: int, centres: Floats, out: Floats) -> None:
     """Four centres at a time, so that the sums do not wait for each other."""
     last = len(centres) - 1
@@ -118,16 +110,14 @@ def macqueen_pass(x: Floats, centres: Floats, sizes: Floats, labels: Ints) -> in
     return moves
 
 
-@kernel(inline=True)
-def _resize(x: Floats, row: int, centres: Floats, sizes: Floats, cluster: int, by: float) -> float:
-    """Add the row to a cluster (by 1) or take it out (by -1); return how far the centre moves."""
-    size, moved = sizes[cluster], 0.0
+@kernel
+def _resize(x: Floats, row: int, centres: Floats, sizes: Floats, cluster: int, by: float) -> None:
+    """Add the row to a cluster (by 1) or take it out (by -1)."""
+    size = sizes[cluster]
     for column in range(x.shape[1]):
-        after = (centres[cluster, column] * size + by * x[row, column]) / (size + by)
-        moved += (after - centres[cluster, column]) ** 2
-        centres[cluster, column] = after
+        total = centres[cluster, column] * size + by * x[row, column]
+        centres[cluster, column] = total / (size + by)
     sizes[cluster] += by
-    return math.sqrt(moved)
 
 
 @kernel
@@ -190,32 +180,43 @@ def quick_transfers(
 ) -> int:
     """One pass that swaps each row between its cluster and its rival where that gains.
 
-    Stops before `last_step`, and returns the step of its last swap, or -1. `travel` is the length
-    of each centre's path. With it, `bounds` limits a row's distance to its own centre from above
-    and to its rival's from below, which clears most rows without reading them.
+    Stops before `last_step`, and returns the step of its last swap, or -1. `travel` adds up how
+    far each centre moves in each pass. With it, `bounds` limits a row's distance to its own centre
+    from above and to its rival's from below, which clears most rows without reading them.
     """
     n, last_swap = len(x), -1
+    origins, moved = centres.copy(), np.zeros(len(sizes))
     leaving, joining = np.empty(len(sizes)), np.empty(len(sizes))
     for cluster in range(len(sizes)):
         leaving[cluster] = sizes[cluster] / (sizes[cluster] - 1)
         joining[cluster] = sizes[cluster] / (sizes[cluster] + 1)
     for row in range(min(n, last_step - first_step)):
         step, own, rival = first_step + row, labels[row], rivals[row]
-        at_most, at_least = bounds[row, 0] + travel[own], bounds[row, 1] - travel[rival]
+        at_most = bounds[row, 0] + (travel[own] + moved[own]) * (1 + SLACK)
+        at_least = bounds[row, 1] - (travel[rival] + moved[rival]) * (1 + SLACK)
         if at_least * abs(at_least) * joining[rival] > at_most * at_most * leaving[own]:
             continue
         if sizes[own] == 1 or step >= max(fresh[own], fresh[rival]):
             continue
-        to_own, to_rival = _squared(x, row, centres, own), _squared(x, row, centres, rival)
+        to_own = to_rival = 0.0
+        for column in range(x.shape[1]):
+            to_own += (x[row, column] - centres[own, column]) ** 2
+            to_rival += (x[row, column] - centres[rival, column]) ** 2
         if to_rival < to_own * leaving[own] / joining[rival]:
             labels[row], rivals[row], last_swap = rival, own, step
             bounds[row, 0] = math.inf
             for cluster, by in ((own, -1.0), (rival, 1.0)):
-                travel[cluster] += _resize(x, row, centres, sizes, cluster, by)
+                _resize(x, row, centres, sizes, cluster, by)
+                squares = 0.0
+                for column in range(x.shape[1]):
+                    squares += (centres[cluster, column] - origins[cluster, column]) ** 2
+                moved[cluster] = math.sqrt(squares)
                 leaving[cluster] = sizes[cluster] / (sizes[cluster] - 1)
                 joining[cluster] = sizes[cluster] / (sizes[cluster] + 1)
                 fresh[cluster] = n + step
         else:
-            bounds[row, 0] = math.sqrt(to_own) * (1 + SLACK) - travel[own] * (1 - SLACK)
-            bounds[row, 1] = (math.sqrt(to_rival) + travel[rival]) * (1 - SLACK)
+            bounds[row, 0] = math.sqrt(to_own) * (1 + SLACK) + moved[own] - travel[own]
+            bounds[row, 1] = math.sqrt(to_rival) * (1 - SLACK) - moved[rival] + travel[rival]
+    for cluster in range(len(sizes)):
+        travel[cluster] += moved[cluster]
     return last_swap

@@ -1,6 +1,6 @@
 """Silhouette widths of any partition."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -113,6 +113,7 @@ def silhouette(x: Any, dist: Any = None) -> Silhouette:
     >>> round(pyca.silhouette(fit).avg_width, 4)
     0.5528
     """
+    add_up: Callable[[Floats, Ints, int, Floats], None]
     if isinstance(dist, Distances):
         require_usable(dist, "dist")
         rows, source, add_up = dist.labels, dist.values, kernels.from_distances

@@ -1,6 +1,7 @@
 """Rows that repeat, found by hashing in one pass."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyca.core.arrays import Floats, Ints
 from pyca.core.compiler import kernel
@@ -15,7 +16,7 @@ def distinct_rows(values: Floats | Ints) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _number_rows(words: Ints, slots: Ints, firsts: Ints, kinds: Ints) -> int:
+def _number_rows(words: NDArray[np.uint64], slots: Ints, firsts: Ints, kinds: Ints) -> int:
     count, mask = 0, len(slots) - 1
     for row in range(len(words)):
         mixed = np.uint64(0)
@@ -33,8 +34,8 @@ def _number_rows(words: Ints, slots: Ints, firsts: Ints, kinds: Ints) -> int:
 
 
 @kernel(inline=True)
-def _same(words: Ints, one: int, other: int) -> bool:
+def _same(words: NDArray[np.uint64], one: int, other: int) -> bool:
     column = 0
     while column < words.shape[1] and words[one, column] == words[other, column]:
         column += 1
-    return column == words.shape[1]
+    return bool(column == words.shape[1])

@@ -52,9 +52,9 @@ class RandomStream:
         self.sample_kind = one_of("sample_kind", sample_kind, ("Rejection", "Rounding"))
         multipliers, offsets = _seeding_steps()
         key = multipliers * np.uint32(self.seed % 2**32) + offsets
-        self._twister = np.random.MT19937(_Unseeded())
+        self._twister = np.random.MT19937(_Unseeded())  # type: ignore[arg-type]
         self._twister.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 624}}
-        self._ahead = np.empty(0)
+        self._ahead: Floats = np.empty(0)
 
     def __repr__(self) -> str:
         return f"RandomStream({self.seed}, sample_kind={self.sample_kind!r})"

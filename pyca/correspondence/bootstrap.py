@@ -432,4 +432,4 @@ def _job(resampler: Resampler, batches: list[Ints]) -> list[Replicates]:
 def _mean(offsets: Floats) -> Floats:
     """The mean over the replicates in which each point is present."""
     counts = (~np.isnan(offsets)).sum(axis=1)
-    return np.nansum(offsets, axis=1) / np.where(counts, counts, np.nan)
+    return np.asarray(np.nansum(offsets, axis=1) / np.where(counts, counts, np.nan))

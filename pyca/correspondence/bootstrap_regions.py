@@ -45,7 +45,7 @@ def holding(level: float, distances: Floats, counts: Ints) -> Floats:
     With too few replicates for that, it is the largest of them.
     """
     ranks = np.minimum(np.ceil(level * (counts + 1) - 1e-9).astype(np.int64), counts)
-    return np.sort(distances, axis=1)[np.arange(len(counts)), ranks - 1]
+    return np.asarray(np.sort(distances, axis=1)[np.arange(len(counts)), ranks - 1])
 
 
 def hull(points: Floats) -> Floats:

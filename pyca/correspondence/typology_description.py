@@ -132,8 +132,9 @@ def by_answers(answers: Answers, groups: Factor, proba: float) -> dict[str, pd.D
 
     edges, k = starts(answers.variables), len(groups.levels)
     cells = groups.codes * edges[-1]
-    counts = sum(np.bincount(cells + row, answers.weights, k * edges[-1]) for row in answers.codes)
-    counts, sizes = np.reshape(counts, (k, -1)), np.bincount(groups.codes, answers.weights)
+    flat = sum(np.bincount(cells + row, answers.weights, k * edges[-1]) for row in answers.codes)
+    counts = np.asarray(flat, np.float64).reshape(k, -1)
+    sizes = np.bincount(groups.codes, answers.weights).astype(np.float64)
     expected = np.outer(sizes, counts.sum(axis=0) / sizes.sum())
     terms = (counts - expected) ** 2 / np.where(expected > 0, expected, 1)
     df = (k - 1) * (np.add.reduceat(expected[0] > 0, edges[:-1]) - 1)

@@ -1,6 +1,7 @@
 """Plots of hard and fuzzy partitions."""
 
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,7 +56,8 @@ def draw_clusters(ax: Axes, points: Floats, labels: Ints, centres: Floats, rows:
     for cluster, centre in enumerate(centres):
         own = points[labels == cluster]
         ax.scatter(
-            *own.T,
+            own[:, 0],
+            own[:, 1],
             s=4 if crowded else 22,
             color=canvas.colour(cluster),
             marker=canvas.marker(cluster),
@@ -66,7 +68,9 @@ def draw_clusters(ax: Axes, points: Floats, labels: Ints, centres: Floats, rows:
         )
         if len(own):
             disc = {"boxstyle": "circle,pad=0.2", "fc": "white", "ec": canvas.colour(cluster)}
-            ax.text(*centre, str(cluster + 1), ha="center", va="center", size=9, bbox=disc)
+            ax.text(
+                centre[0], centre[1], str(cluster + 1), ha="center", va="center", size=9, bbox=disc
+            )
     if not crowded:
         details = [f"{row}: cluster {label + 1}" for row, label in zip(rows, labels, strict=True)]
         canvas.describe_points(ax, points, details)
@@ -80,7 +84,7 @@ def membership(fit: CMeans, ax: Axes | None) -> Axes:
     edges = _steps(len(order))
     tops = fit._shares[:, order[edges[:-1]]].cumsum(axis=0)
     for cluster, (low, high) in enumerate(zip([0, *tops[:-1]], tops, strict=True)):
-        style = {"color": canvas.colour(cluster), "label": str(cluster + 1)}
+        style: dict[str, Any] = {"color": canvas.colour(cluster), "label": str(cluster + 1)}
         ax.stairs(high, edges, baseline=low, fill=True, linewidth=0, **style)
     ax.vlines(fit.size.cumsum().iloc[:-1], 0, 1, color="white", linewidth=1.5)
     ax.set(xlim=(0, len(order)), ylim=(0, 1), ylabel="Membership")

@@ -20,17 +20,17 @@ def draw_ellipses(
     boot: Bootstrap,
     ax: Axes | None = None,
     *,
-    points: Literal["columns", "rows", "supplementary", "both"] = "columns",
+    points: Literal["columns", "rows", "supplementary", "both"] | None = None,
     level: float = 0.95,
     axes: Sequence[int] = (1, 2),
     shape: Literal["calibrated", "normal"] = "calibrated",
 ) -> Axes:
-    """A confidence ellipse around each column or category: where it may lie in the map of the
+    """A confidence ellipse around each point: where it may lie in the map of the
     whole population.
     """
     turn = np.exp(1j * np.linspace(0, 2 * np.pi, 91))
     outlines = {}
-    for cloud in _clouds(points):
+    for cloud in _clouds(boot, points):
         table = boot.ellipses(level, points=cloud, axes=axes, shape=shape).to_numpy()
         x, y, major, minor, angle = table[_shown(boot, cloud)].T[:5, :, None]
         rim = (major * turn.real + 1j * minor * turn.imag) * np.exp(1j * np.radians(angle))
@@ -52,13 +52,13 @@ def draw_hulls(
     boot: Bootstrap,
     ax: Axes | None = None,
     *,
-    points: Literal["columns", "rows", "supplementary", "both"] = "columns",
+    points: Literal["columns", "rows", "supplementary", "both"] | None = None,
     level: float = 0.95,
     axes: Sequence[int] = (1, 2),
 ) -> Axes:
-    """The outline of the central replicates of each column or category."""
+    """The outline of the central replicates of each point."""
     outlines = {}
-    for cloud in _clouds(points):
+    for cloud in _clouds(boot, points):
         hulls = boot._hulls(level, cloud, axes)
         outlines[cloud] = [hulls[at] for at in _shown(boot, cloud)]
     return _draw(boot, ax, axes, outlines, f"Convex hulls of {100 * level:g}% of the replicates")
@@ -78,7 +78,8 @@ def draw_eigenvalues(boot: Bootstrap, ax: Axes | None = None, *, level: float = 
     return ax
 
 
-def _clouds(points: Cloud | Literal["both"]) -> list[Cloud]:
+def _clouds(boot: Bootstrap, points: Cloud | Literal["both"] | None) -> list[Cloud]:
+    points = points or ("columns" if boot._are_respondents("rows") else "both")
     one_of("points", points, ("columns", "rows", "supplementary", "both"))
     return ["rows", "columns"] if points == "both" else [points]
 
@@ -104,12 +105,16 @@ def _draw(
                 own = maps.point_colours(boot._fit, cloud)
                 colours = [own[at] for at in _shown(boot, cloud)]
             faint = min(1, 20 / len(shapes))
-            style = {"linewidths": 0.9 * faint**0.3, "zorder": 0.7}
             fill, edge = (to_rgba_array(colours, a) for a in (0.1 * faint, 0.9 * faint**0.4))
-            ax.add_collection(PolyCollection(shapes, facecolors=fill, edgecolors=edge, **style))  # type: ignore[arg-type]
+            ax.add_collection(PolyCollection(shapes, facecolors=fill, linewidths=0, zorder=0.7))
+            # Outlines go above the labels, whose halos would break them.
+            rims = PolyCollection(shapes, facecolors="none", edgecolors=edge, zorder=2.9)
+            rims.set_linewidth(0.8 * faint**0.3)
+            ax.add_collection(rims)
 
+    show: Literal["rows", "columns", "both"]
     show = "both" if len(outlines) > 1 else "rows" if "rows" in outlines else "columns"
-    ax = maps.draw_map(boot._fit, ax, axes=axes, show=show, underlay=underlay)  # type: ignore[arg-type]
+    ax = maps.draw_map(boot._fit, ax, axes=axes, show=show, underlay=underlay)
     if any(MOST_REGIONS / 2 <= len(shapes) < len(boot._cloud(c)) for c, shapes in outlines.items()):
         title += f" for {sum(map(len, outlines.values()))} of the points"
     method = f"Bootstrap: {VARIANTS[boot.method]}; {boot.replicates:,} replicates"

@@ -26,14 +26,15 @@ def draw_map(fit: Scaling, ax: Axes | None, *, axes: Sequence[int] | None = None
     plane = [whole_number("axes", axis, 1, kept) - 1 for axis in axes]
     places = np.pad(fit._points[:, plane], [(0, 0), (0, 2 - len(plane))])
     ax, crowded = canvas.axes(ax), len(places) > _CROWD
-    ax.scatter(*places.T, 4 if crowded else 16, linewidths=0, alpha=0.8, rasterized=crowded)
+    x, y = places.T
+    ax.scatter(x, y, 4 if crowded else 16, linewidths=0, alpha=0.8, rasterized=crowded)
     if len(places) <= _MOST_LABELS:
         place_labels(ax, places, list(fit._labels), size=8)
     if not crowded:
         canvas.describe_points(ax, places, [str(label) for label in fit._labels])
-    for axis, set_title in zip(axes, (ax.set_xlabel, ax.set_ylabel), strict=False):
+    for axis, side in zip(axes, (ax.xaxis, ax.yaxis), strict=False):
         share = "" if fit.eig is None else f" ({fit.eig[axis] / fit.eig.abs().sum():.1%})"
-        set_title(f"Principal coordinate {axis}{share}")
+        side.set_label_text(f"Principal coordinate {axis}{share}")
     ax.margins(0.1)
     ax.set_aspect(1, adjustable="datalim")
     return ax

@@ -40,7 +40,12 @@ def _starts(draw: st.DrawFn, max_rows: int = 80) -> dict[str, Any]:
     """Data, with a number of clusters or with centres: rows of the data, or points between two."""
     x = draw(observations(min_rows=4, max_rows=max_rows))
     k = draw(st.sampled_from([*range(2, min(9, len(x)) + 1), 1]))
-    inputs = {"x": x, "centers": k, "seed": draw(_SEEDS), "sample_kind": draw(_SAMPLERS)}
+    inputs: dict[str, Any] = {
+        "x": x,
+        "centers": k,
+        "seed": draw(_SEEDS),
+        "sample_kind": draw(_SAMPLERS),
+    }
     if k > 1 and draw(st.integers(0, 3)) == 0:
         random, values = np.random.default_rng(abs(inputs["seed"])), np.asarray(x, float)
         rows = values[random.permutation(len(x))[:k]]
@@ -55,7 +60,7 @@ def _kmeans_cases() -> dict[str, Inputs]:
     x = _iris()
     first = {"x": x, "centers": x.iloc[:3]}
     likert = np.random.default_rng(1).integers(1, 6, (200, 4))
-    line = np.arange(1200.0)[:, None] // 2
+    line = np.arange(1000.0)[:, None] ** 3
     return {
         "iris-distances": {"x": x, "centers": 3, "seed": 20, "on_distances": True},
         "iris-first-rows": first,
@@ -64,7 +69,7 @@ def _kmeans_cases() -> dict[str, Inputs]:
         "one-cluster": {"x": pyca.datasets.load("usarrests"), "centers": 1, "seed": 1},
         "tied-starts": {"x": likert, "centers": 6, "seed": 2, "nstart": 8},
         "out-of-iterations": {"x": likert, "centers": 9, "seed": 3, "iter_max": 1},
-        "out-of-quick-transfers": {"x": line, "centers": line[:60:2]},
+        "out-of-quick-transfers": {"x": line[::-1], "centers": line[:12]},
         "empty-cluster": {
             "x": np.array([[0.0], [1], [5], [6]]),
             "centers": np.array([[0.0], [5], [99]]),

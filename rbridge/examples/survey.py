@@ -49,7 +49,7 @@ def run() -> Example:
         largest = [", ".join(sorted(areas.index[np.argsort(a)[-2:]])) for a in (r_areas, areas)]
         note = "this variant adds the uncertainty of the axes" if method == "signs" else ""
         rows += [
-            Row(f"largest ellipses, {method}", "today:1, today:3", *largest, note),
+            Row(f"largest ellipses, {method}", "today:1, today:3", largest[0], largest[1], note),
             Row(f"mean ellipse area, {method}", "", r_areas.mean(), areas.mean(), "not printed"),
         ]
     return Example(

@@ -47,16 +47,23 @@ def test_a_scaling_labels_its_points(ax):
 
 def test_ellipses_have_their_area_and_state_method_and_level(ax):
     boot = CAITH.bootstrap(200, method="partial", seed=1)
-    boot.plot(ax=ax, level=0.9)
+    boot.plot(ax=ax, level=0.9, points="columns")
     x, y = ax.collections[0].get_paths()[1].vertices.T
     area = abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
     assert area == pytest.approx(boot.ellipses(0.9)["area"].iloc[1], rel=2e-3)
     assert "90% confidence ellipses\nBootstrap: partial" in ax.get_title("left")
 
 
-@pytest.mark.parametrize(("kind", "count"), [("rows", 4), ("hulls", 5), ("eigenvalues", 2)])
+@pytest.mark.parametrize(("kind", "count"), [("ellipses", 9), ("rows", 4), ("hulls", 9)])
 def test_there_is_a_region_for_each_point(ax, kind, count):
-    assert len(CAITH.bootstrap(50, seed=1).plot(kind, ax=ax).collections[0].get_paths()) == count
+    CAITH.bootstrap(50, seed=1).plot(kind, ax=ax)
+    assert sum(len(c.get_paths()) for c in ax.collections if c.zorder == 0.7) == count
+
+
+def test_eigenvalue_intervals_are_drawn(ax):
+    boot = CAITH.bootstrap(50, seed=1)
+    (_, low), (_, high) = boot.plot("eigenvalues", ax=ax).collections[0].get_segments()[1]
+    assert [low, high] == boot.eigenvalue_intervals().loc[2, ["lower", "upper"]].tolist()
 
 
 def test_a_typology_has_a_panel_for_each_cluster(ax):
