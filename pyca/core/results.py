@@ -81,17 +81,16 @@ class Result(Record):
 
     def plot(self, kind: str | None = None, *, ax: "Axes | None" = None, **options: Any) -> "Axes":
         """Draw one of the kinds in `plots`, on `ax` or on a new figure, and return the axes."""
-        from pyca.plots.canvas import house_style
+        from pyca.plots.canvas import house_style, keep_as_text
 
         if not self.plots:
             raise InputError(f"A {type(self).__name__} has no plots.")
         kind = next(iter(self.plots)) if kind is None else one_of("kind", kind, self.plots)
+        untouched = set() if ax is None else set(ax.figure.axes) - {ax}
         with house_style():
             drawn: Axes = resolve_name(f"pyca.plots.{self.plots[kind]}")(self, ax, **options)
-            # Ticks are made on demand, so make them while the style keeps their labels as text.
-            for panel in drawn.figure.axes:
-                panel.xaxis.get_major_ticks()
-                panel.yaxis.get_major_ticks()
+            for panel in set(drawn.figure.axes) - untouched:
+                keep_as_text(panel)
         return drawn
 
     def __repr__(self) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from cycler import cycler
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.text import Text
 
 from pyca.core.arrays import Floats
 
@@ -49,6 +50,12 @@ def house_style() -> AbstractContextManager[None]:
         "legend.frameon": False,
     }
     return mpl.rc_context(settings)
+
+
+def keep_as_text(ax: Axes) -> None:
+    """Extend the style to the titles and ticks that a user's own axes were made with."""
+    for text in ax.findobj(Text):
+        text.set_parse_math(False)
 
 
 def colour(position: int) -> str:

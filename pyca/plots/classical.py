@@ -96,7 +96,7 @@ def _by_item(ax: Axes | None, items: pd.Index) -> Axes:
     """Axes with a row for each item, from the top."""
     ax = axes(ax, (7, 1.8 + 0.2 * min(len(items), _MOST_NAMED)))
     named = range(0, len(items), -(-len(items) // _MOST_NAMED))
-    ax.set_yticks(named, [f"{items[row]!s:.30}" for row in named], parse_math=False)
+    ax.set_yticks(named, [f"{items[row]!s:.30}" for row in named])
     ax.set(ylim=(len(items) - 0.4, -0.6), axisbelow=True)
     ax.grid(axis="y", color="0.92")
     return ax
