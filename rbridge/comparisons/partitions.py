@@ -123,6 +123,13 @@ def _cmeans_cases() -> dict[str, Inputs]:
         "one-cluster": {"x": few, "centers": 1, "seed": 1},
         "nearly-hard": {"x": few, **seeded, "m": 1.001},
         "tiny-scale": {"x": few * 1e-8, **seeded},
+        "weightless-cluster": {
+            "x": np.array([[0.0], [1], [5]]),
+            "centers": np.array([[0.0], [1], [5]]),
+            "weights": [1, 0, 1],
+            "dist": "manhattan",
+            "seed": 1,
+        },
         "double-centre": {
             "x": np.c_[[0.0, 0, 0, 0, 1, 10, 10, 10], np.zeros(8)],
             "centers": np.array([[-0.1, 0], [0.1, 0], [10, 0]]),
@@ -224,6 +231,14 @@ CMEANS = Comparison(
             lambda trial: trial.r is not None and np.isnan(trial.r["withinerror"]),
         ),
         _cmeans_fault(
+            "a cluster with no weight",
+            "weightless-cluster",
+            "R's median divides by zero and jumps to each column's minimum; pyca's centre stays.",
+            lambda trial: (
+                not np.average(trial.result.membership, 0, trial.inputs.get("weights")).all()
+            ),
+        ),
+        _cmeans_fault(
             "one cluster",
             "one-cluster",
             "R fails on one cluster; pyca returns its mean or median.",
@@ -273,9 +288,12 @@ def _has_one_column_volumes(trial: Trial) -> bool:
     fit = pyca.cmeans(**trial.inputs)
     shares, offsets = fit.membership.to_numpy(), cdist(trial.inputs["x"], fit.centers)
     sd = np.sqrt(np.average(offsets**2, axis=0, weights=shares))
+    found = [trial.result[name] for name in ("fhv", "apd", "pd")]
+    if not sd.all():
+        return bool(np.isnan(found).all())
     central = (shares * (offsets < sd)).sum(axis=0)
     expected = [sd.sum(), np.mean(central / sd), central.sum() / sd.sum()]
-    return np.allclose([trial.result[name] for name in ("fhv", "apd", "pd")], expected, 1e-9, 0)
+    return np.allclose(found, expected, 1e-9, 0)
 
 
 FCLUST_INDEX = Comparison(
@@ -293,6 +311,7 @@ FCLUST_INDEX = Comparison(
     ],
     cases=lambda: {
         "iris": {"x": _iris(), "centers": 3, "seed": 1},
+        "no-error": {"x": np.array([[0.0], [0], [1], [1]]), "centers": 2, "seed": 1},
         "one-column": {"x": _iris().iloc[::3, 2:3], "centers": 2, "seed": 1},
     },
     strategy=_validity_inputs,
