@@ -117,6 +117,7 @@ factominer_dimdesc <- function(data, weights, supplementary, supplementary_numer
   column <- function(table, rows, at, labels = rows) matrix(table[rows, at], dimnames = list(labels, NULL))
   list(
     eta2 = column(found$quali, names(factors), 1),
+    gap = fit$eig[1, 1] - c(fit$eig[, 1], 0)[[2]],
     R2 = column(unweighted$quali, names(factors), 1),
     variable_p = column(found$quali, names(factors), 2),
     estimate = column(found$category, levels, 1, all_levels(factors)),

@@ -149,6 +149,18 @@ def _eta2_is_weighted(trial: Trial) -> bool:
     return bool(np.allclose(ours, [eta2(name) for name in ours.index], rtol=0, atol=1e-12))
 
 
+def _tests_are_t_tests(trial: Trial) -> bool:
+    from scipy.special import stdtr
+
+    data, ours = trial.inputs["data"], trial.result["category_p"]["p_value"]
+    members = _indicator({"data": data.drop(columns=["weight", "income"])})[ours.index]
+    axis, df = pyca.mca(**trial.inputs).rows.principal[1], len(data) - 2
+    covariances = np.cov(axis, members.T, aweights=data["weight"])
+    shared = covariances[0, 1:] ** 2 / (covariances[0, 0] * covariances.diagonal()[1:])
+    t = np.sqrt(df * shared / np.maximum(1 - shared, 1e-300))
+    return bool(np.allclose(ours, 2 * stdtr(df, -t), rtol=0, atol=1e-9))
+
+
 def _categories(data: pd.DataFrame) -> list[str]:
     return [f"{name}:{level}" for name in data for level in data[name].dropna().unique()]
 
@@ -234,12 +246,14 @@ def _factominer_cases() -> dict[str, Inputs]:
 def _described_cases() -> dict[str, Inputs]:
     data = _survey().assign(weight=1.0, income=np.arange(29.0) ** 2)
     roles = {"weights": "weight", "supplementary": ["age"], "supplementary_numeric": ["income"]}
+    towns = list("abbcccddddeeeeeffabc")
     side = np.where(np.arange(20) % 3, "b", "a")
     separated = pd.DataFrame({"first": side, "again": side, "age": np.arange(20) % 2})
     separated = separated.join(data[["weight", "income"]])
     return {
         "survey29": {"data": data, **roles},
         "weighted": {"data": data.assign(weight=1.0 + np.arange(29) % 4), **roles},
+        "tied": {"data": separated.assign(first=towns, again=towns), **roles},
         "separated": {"data": separated, **roles},
     }
 
@@ -375,9 +389,16 @@ COMPARISONS = [
         corpus=8,
         packages=["FactoMineR"],
         align=Axes(["estimate", "correlation"]),
-        noisy=["data"],
         exempt={"description": "Its columns are the fields above; `poles` selects from the fit's."},
         known_differences=[
+            KnownDifference(
+                name="the description of a tied axis",
+                reason="An axis tied with the next is arbitrary, so each side describes another.",
+                evidence="pyca's eta2 and t tests are recomputed from its own respondents.",
+                case="tied",
+                applies=lambda trial: trial.r["gap"] < 1e-9,
+                check=lambda trial: _eta2_is_weighted(trial) and _tests_are_t_tests(trial),
+            ),
             KnownDifference(
                 name="dimdesc ignores an MCA's weights",
                 reason="It describes weighted axes by unweighted statistics; pyca weights them.",
