@@ -124,8 +124,8 @@ def _cmeans_cases() -> dict[str, Inputs]:
         "nearly-hard": {"x": few, **seeded, "m": 1.001},
         "tiny-scale": {"x": few * 1e-8, **seeded},
         "weightless-cluster": {
-            "x": np.array([[0.0], [1], [5]]),
-            "centers": np.array([[0.0], [1], [5]]),
+            "x": np.array([[0.0, 5], [1, 1], [5, 0]]),
+            "centers": np.array([[0.0, 5], [1, 1], [5, 0]]),
             "weights": [1, 0, 1],
             "dist": "manhattan",
             "seed": 1,
