@@ -42,11 +42,11 @@ def _columns(table: str, r: str, *names: str) -> dict[str, str]:
 _FIT = {"loglik": "log_lik", "fit_indices": "TestFitIndices"}
 _PLACED = {
     "membership": "Students$Membership",
-    "rank_odds": "Students$Odds",
     "membership_sizes": "RMD",
     "test_reference": "TRP",
     **_FIT,
 }
+_RANKED = {"rank_odds": "Students$Odds", **_PLACED}
 _ASSIGNED = {"student_class": "Students$Estimate", "class_sizes": "LRD", "edges": "edges"}
 _ALIGNED = {"weakly_aligned": "WOACflg", "strongly_aligned": "SOACflg"}
 _CELLS = _columns("conditional_rates", "CCRR_table", "item", "n_parents", "parents", "pattern")
@@ -63,7 +63,7 @@ LDLRA_FIELDS = [
         "conditional_rates.rank", "CCRR_table$rank", get=lambda f: f.conditional_rates.iloc[:, 0]
     ),
     *close(
-        1e-6, AFTER_EM, {"item_reference": "IRP", "params": "Estimation_table", **_RATES, **_PLACED}
+        1e-6, AFTER_EM, {"item_reference": "IRP", "params": "Estimation_table", **_RATES, **_RANKED}
     ),
     *close(1e-6, AFTER_EM, {"item_indices": "IRPIndex"}, labels="columns"),
 ]
@@ -77,7 +77,7 @@ LDB_FIELDS = [
         {"conditional_rates.rate": "IRP$rate"},
         get=lambda fit: fit.conditional_rates["rate"].fillna(0),
     ),
-    *close(1e-6, AFTER_EM, {"field_reference": "FRP", "field_scores": "FRP", **_PLACED}),
+    *close(1e-6, AFTER_EM, {"field_reference": "FRP", "field_scores": "FRP", **_RANKED}),
     *close(1e-6, AFTER_EM, {"field_indices": "FRPIndex"}, labels="columns"),
 ]
 BINET_FIELDS = [
