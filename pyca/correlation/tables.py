@@ -79,8 +79,9 @@ def standard_errors(fits: TableFits, maxcor: float) -> Floats:
 
 
 def deviance(saturated: Any, loglik: Any) -> Any:
-    """The likelihood-ratio statistic against the saturated model."""
-    return np.maximum(2 * (saturated - loglik), 0)
+    """The likelihood-ratio statistic against the saturated model; 0 if it is rounding error."""
+    gain = saturated - loglik
+    return np.where(gain <= 1e-14 * np.abs(saturated), 0.0, 2 * gain)
 
 
 def upper_tail(chisq: Any, df: Any) -> Any:
