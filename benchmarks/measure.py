@@ -1,5 +1,6 @@
 """The measurement of one workload, made in a process of its own."""
 
+import re
 import time
 import tracemalloc
 import warnings
@@ -14,9 +15,10 @@ from rbridge import RSession, RUnavailable, comparisons
 from rbridge.codec import encode
 from rbridge.verdicts import judge_live, run_python
 
-BATCH_SECONDS = 0.1
+BATCH_SECONDS = 0.05
 BUDGET_SECONDS = 2.0
-BATCHES = 5
+BATCHES = 4
+LONG_SECONDS = 5.0  # beside this, importing and loading are too small to need a second call
 
 
 @dataclass
@@ -53,7 +55,7 @@ def measure(family: str, position: int, with_rivals: bool) -> Measurement:
     traced = _timed(call)[0]
     memory = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    warm = min(cold, traced) if traced > 5 * BUDGET_SECONDS else _best(partial(_mean, call))
+    warm = min(cold, traced) if traced > LONG_SECONDS else _best(partial(_mean, call))
     measurement = Measurement(workload.name, cold, warm, memory)
     if not with_rivals:
         return measurement
@@ -64,7 +66,7 @@ def measure(family: str, position: int, with_rivals: bool) -> Measurement:
     for label, peer in workload.peers.items():
         rival = partial(peer.call, **inputs)
         first, theirs = _timed(rival)
-        seconds = first if first > 5 * BUDGET_SECONDS else _best(partial(_mean, rival))
+        seconds = first if first > LONG_SECONDS else _best(partial(_mean, rival))
         agreed = peer.agrees and ("match" if peer.agrees(result, theirs) else "mismatch")
         measurement.rivals.append(Rival(label, seconds, agreed or "not compared", peer.target))
     return measurement
@@ -82,6 +84,9 @@ def _r_rivals(workload: Workload, inputs: Any) -> list[Rival]:
             verdict = judge_live(comparison, node, run_python(comparison, node), answer, r).verdict
             sources = {comparison.r_name or "R": comparison.r} if sources is None else sources
 
+        used = re.findall(r"(\w+)::", " ".join((sources or {}).values()))
+        r.ask("function() NULL", encode({}), used)  # loading packages is not timed
+
         def mean(source: str, repeats: int) -> float:
             answer = r.ask(
                 f"{source} -> f; function(...) {{ f(...); NULL }}", node, repeats=repeats
@@ -93,7 +98,7 @@ def _r_rivals(workload: Workload, inputs: Any) -> list[Rival]:
         rivals = []
         for label, source in sources.items() if sources else ():
             seconds = answers[source].seconds if source in answers else None
-            if not seconds or seconds < BUDGET_SECONDS:
+            if not seconds or seconds < LONG_SECONDS:
                 seconds = _best(partial(mean, f"local({{\n{source}\n}})"))
             rivals.append(Rival(f"R: {label}", seconds, verdict, workload.target))
         return rivals
@@ -116,7 +121,7 @@ def _best(mean: Callable[[int], float]) -> float:
     """The best of a few batches, each long enough to time."""
     best = spent = mean(1)
     for _ in range(BATCHES):
-        if spent > 2 * BUDGET_SECONDS:
+        if spent > BUDGET_SECONDS:
             break
         repeats = max(1, int(BATCH_SECONDS / max(best, 1e-6)))
         seconds = mean(repeats)
