@@ -36,7 +36,7 @@ def isotonic(values: Floats, weights: Floats) -> Floats:
     lowest = np.minimum.accumulate(means[:, :, ::-1], axis=2)[:, :, ::-1]
     # An entry no higher than the one before shares its run. Rounding must not part them: EM would
     # grow that last bit into two different ranks.
-    rises = np.diff(values, axis=1, prepend=-np.inf) > 0
+    rises = np.diff(values, axis=1, prepend=-np.inf) > 2e-15 * values
     first = np.maximum.accumulate(rises * np.arange(size), axis=1)
     return np.take_along_axis(np.fmax.reduce(lowest, axis=1), first, axis=1)
 

@@ -33,6 +33,8 @@ category_repair <- c(
   "^( *)(rownames\\(IRP\\) <- tmp\\$ItemLabel)" = "\\1{ IRP[is.na(IRP)] <- 0; \\2 }"
 )
 
+pooling_repair <- c("val\\[i\\] > val\\[i \\+ 1\\]" = "val[i + 1] - val[i] <= 2e-15 * val[i + 1] && wt[i] + wt[i + 1] > 0")
+
 weight_repair <- c("U\\$w \\* p$" = "p")
 
 blank_repair <- c("ret.TS <- TestStatistics\\(tmp\\)" = "delayedAssign('ret.TS', TestStatistics(tmp))")
@@ -41,7 +43,7 @@ rank_search_repair <- c("list\\(U = obj, ncls = (\\w+)" = "list(U = obj, ncls = 
 
 fixed <- repaired(
   guard_repair, missing_repair, tie_repair, empty_repair, cycle_repair, category_repair,
-  weight_repair, blank_repair, rank_search_repair
+  pooling_repair, weight_repair, blank_repair, rank_search_repair
 )
 
 run_in <- function(package, name, data, ...) {

@@ -111,6 +111,8 @@ def _has_tie(trial: Trial) -> bool:
     """Whether a largest membership, or some step or distance in a profile, has an equal."""
     result, responses = trial.result.fields(), trial.result.responses
     tables = [np.sort(result[n])[:, -2:] for n in ("membership", "field_membership") if n in result]
+    if result["test_reference"] is not None:
+        tables.append(result["test_reference"].to_numpy())
     middle = 0.5 if responses.key is not None else (len(responses.scale()) + 1) / 2
     for profiles in (result.get("item_reference"), result.get("field_scores")):
         if profiles is not None:
@@ -172,7 +174,8 @@ _FAULTS: dict[str, tuple[Callable[[Trial], Any], str, str]] = {
         _has_tie,
         "R counts a student or item that ties between classes or fields in each of them, and lets "
         "rounding break ties and make level steps fall; pyca takes the first, once.",
-        "R treats values within 1e-10 as equal (1e-6 for steps after its ordinal solver).",
+        "R treats values within 1e-10 as equal (1e-6 for steps after its ordinal solver), and "
+        "its isotonic step pools ranks that differ only in their last bits.",
     ),
 }
 
