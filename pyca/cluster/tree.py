@@ -116,7 +116,7 @@ def cutree(
     elif (np.diff(tree.height) < 0).any():
         raise InputError(f"The heights of this {tree.method} tree fall at some steps; cut it by k.")
     else:
-        merges = [tree.height.searchsorted(real_number("h", cut), "right") for cut in cuts.flat]
+        merges = [int((tree.height <= real_number("h", cut)).sum()) for cut in cuts.flat]
     if not merges:
         raise InputError("No cut was given: the sequence is empty.")
     groups = [pd.factorize(np.append(0, np.cumsum(joins >= m))[place])[0] + 1 for m in merges]

@@ -64,7 +64,7 @@ class RandomStream:
         if whole_number("n", n, 0) > len(self._ahead):
             require_memory(24 * n, f"Drawing {n:,} numbers", "Draw them in several calls.")
             words = self._twister.random_raw(int(n) - len(self._ahead)).view(np.int64)
-            fresh = words * 2.0**-32
+            fresh: Floats = np.multiply(words, 2.0**-32)
             np.maximum(fresh, 0.5 * 2.328306437080797e-10, out=fresh)  # R never returns 0
             self._ahead = np.concatenate([self._ahead, fresh]) if len(self._ahead) else fresh
         return self._ahead[: int(n)]

@@ -12,4 +12,5 @@ def axis_signs(coordinates: Floats) -> Floats:
     """
     size = np.abs(coordinates)
     first = (size >= np.maximum.reduce(size) * (1 - 1e-6)).argmax(0)
-    return np.copysign(1.0, coordinates.take(first, 0).diagonal())
+    signs: Floats = np.copysign(1.0, coordinates.take(first, 0).diagonal())
+    return signs

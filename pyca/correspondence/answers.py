@@ -70,7 +70,7 @@ def assign_roles(
             marks |= chosen(names, frame.columns, argument)
     if (twice := named.sum(axis=0) > 1).any():
         raise InputError(f"Column {listed(frame.columns[twice])} is given two roles; choose one.")
-    active = selected(frame.columns, ~named.any(axis=0))
+    active = selected(frame.columns, np.asarray(~named.any(axis=0)))
     if len(active) < 2:
         has = f"only one active variable, {listed(active)}" if len(active) else "no active variable"
         raise InputError(f"The data have {has}; at least 2 are needed.")

@@ -103,7 +103,7 @@ class Burt:
     @cached_property
     def benzecri(self) -> Floats:
         """Benzécri's corrected inertias: those of the axes above the average, 1 / variables."""
-        return self._above_average(np.linalg.eigvalsh(self.residuals())[::-1]) ** 2
+        return self._above_average(np.linalg.eigvalsh(self.residuals())[::-1].astype(float)) ** 2
 
     @cached_property
     def greenacre(self) -> Floats:

@@ -138,7 +138,7 @@ class MultipleCorrespondence(Correspondence):
         correlation = self.correlations.iloc[:, position].rename("correlation")
         return AxisDescription(
             axis=position + 1,
-            variables=tested(eta2, eta2.to_numpy(), levels, self.n, proba),
+            variables=tested(eta2, eta2.to_numpy(), levels.astype(float), self.n, proba),
             categories=tested(estimate, self._odds * means**2, 2, self.n, proba),
             numeric=tested(correlation, correlation.to_numpy() ** 2, 2, self.n, proba),
             poles=self.poles(axis),

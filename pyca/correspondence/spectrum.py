@@ -45,7 +45,7 @@ def leading_eigenpairs(
     def remainder(vector: Floats) -> Floats:
         # The pairs found so far move to -(the largest), below every eigenvalue that matters.
         shifts = values + values.max(initial=0)
-        return apply(vector) - vectors @ (shifts * (vector @ vectors))
+        return np.asarray(apply(vector) - vectors @ (shifts * (vector @ vectors)))
 
     def search(wanted: int, tolerance: float) -> tuple[Floats, Floats]:
         operator = LinearOperator((size, size), remainder, dtype=float)

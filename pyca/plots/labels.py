@@ -86,7 +86,7 @@ class _Layout(Artist):
         self.set(zorder=0.9, in_layout=False)
 
     def draw(self, renderer: RendererBase) -> None:
-        unit = float(renderer.points_to_pixels(1.0))
+        unit = np.asarray(renderer.points_to_pixels(1.0)).item()
         points, others = (
             self._ax.transData.transform(p) / unit for p in (self._points, self._others)
         )
@@ -95,7 +95,7 @@ class _Layout(Artist):
         leaders, trail = [], np.empty((0, 2))
         for label, point in zip(self._labels, points, strict=True):
             label.set_visible(True)
-            half = label.get_window_extent(renderer).size / unit / 2 + (1, 0.3)
+            half = np.asarray(label.get_window_extent(renderer).size) / unit / 2 + (1, 0.3)
             ends = point + _REACH[:, None] * _DIRECTIONS
             centres = ends + half * np.clip(2 * _DIRECTIONS, -1, 1)
             free = ((centres - half >= low) & (centres + half <= high)).all(axis=1)

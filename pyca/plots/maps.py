@@ -77,7 +77,7 @@ def draw_map(
     show = one_of("show", show or ("columns" if multiple else "both"), ("rows", "columns", "both"))
     one_of("scaling", scaling, get_args(Scaling))
     plane = _plane(fit, axes)
-    sides: list[Side] = ["rows", "columns"] if show == "both" else [show]
+    sides: list[Side] = [side for side in get_args(Side) if show in (side, "both")]
     layers = []
     for side in sides:
         crowded = multiple and side == "rows" and (show == "both" or len(fit.rows) > MOST_LABELS)
@@ -136,7 +136,14 @@ def draw_variables(
     for at, (name, table) in enumerate(kinds.items()):
         if len(table):
             places = _on_plane(table.to_numpy(), plane)
-            ax.scatter(*places.T, 30, canvas.colour(at), marker=canvas.marker(at), label=name)
+            ax.scatter(
+                places[:, 0],
+                places[:, 1],
+                s=30,
+                c=canvas.colour(at),
+                marker=canvas.marker(at),
+                label=name,
+            )
             colours += [canvas.colour(at)] * len(table)
     _label_variables(ax, pd.concat(kinds.values()), plane, colours)
     _frame(ax, fit, plane, "Squared correlation ratio with axis")
@@ -158,7 +165,8 @@ def draw_correlations(
     ax = canvas.axes(ax, (5.4, 5.4))
     ax.add_patch(Circle((0, 0), 1, fill=False, color=canvas.GUIDE_GREY))
     _arrows(ax, _on_plane(table.to_numpy(), plane), canvas.colour(0), 1.2)
-    ax.scatter(*_on_plane(table.to_numpy(), plane).T, 14, canvas.colour(0))
+    x, y = _on_plane(table.to_numpy(), plane).T
+    ax.scatter(x, y, s=14, c=canvas.colour(0))
     _label_variables(ax, table, plane, [canvas.colour(0)] * len(table))
     ax.set_yticks(np.linspace(-1, 1, 5))
     _frame(ax, fit, plane, "Correlation with axis")
@@ -316,8 +324,16 @@ def _scatter(ax: Axes, layer: _Layer, plane: list[int]) -> Line2D:
         ax.update_datalim(quiet)
     elif len(quiet):
         alpha = float(np.clip(8 / np.sqrt(len(quiet)), 0.2, 0.55))
-        ax.scatter(*quiet.T, 12, fill, alpha=alpha, linewidths=0.8 * (fill == "white"), **style)
-    ax.scatter(*named.T, 28, fill, linewidths=1, zorder=3, **style)
+        ax.scatter(
+            quiet[:, 0],
+            quiet[:, 1],
+            s=12,
+            c=fill,
+            alpha=alpha,
+            linewidths=0.8 * (fill == "white"),
+            **style,
+        )
+    ax.scatter(named[:, 0], named[:, 1], s=28, c=fill, linewidths=1, zorder=3, **style)
     if layer.name.endswith("(contribution)"):
         _arrows(ax, named, layer.colour, 0.6)
     shown = np.flatnonzero(layer.members & (layer.named | (len(quiet) <= CROWD)))
@@ -361,7 +377,9 @@ def _frame(ax: Axes, fit: Correspondence, plane: list[int], prefix: str = "Axis"
     for line in ax.axhline, ax.axvline:
         line(0, color=canvas.GUIDE_GREY, linewidth=0.6, zorder=0.6)
     kind = "adjusted inertia" if getattr(fit, "method", "") == "adjusted" else "inertia"
-    for position, set_title in zip(plane, (ax.set_xlabel, ax.set_ylabel), strict=False):
+    for position, set_title in zip(
+        plane, (ax.xaxis.set_label_text, ax.yaxis.set_label_text), strict=False
+    ):
         value, percent = fit.eigenvalues.iloc[position], fit.percent.iloc[position]
         share = f" ({kind} {value:#.3g}, {percent:.1f}%)" if prefix == "Axis" else ""
         set_title(f"{prefix} {position + 1}{share}")

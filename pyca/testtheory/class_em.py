@@ -75,7 +75,8 @@ def beta_mode(counts: Floats, beta1: float, beta2: float) -> Floats:
     """
     wrong, right = np.maximum(counts[:, 0], 1 - beta2), np.maximum(counts[:, 1], 1 - beta1)
     total = right + wrong + beta1 + beta2 - 2
-    return np.divide(right + beta1 - 1, total, out=np.full(total.shape, 0.5), where=total > 0)
+    halves = np.full(total.shape, 0.5)
+    return np.asarray(np.divide(right + beta1 - 1, total, out=halves, where=total > 0))
 
 
 def dirichlet_mode(counts: Floats, alpha: float, exists: Floats | float = 1.0) -> Floats:

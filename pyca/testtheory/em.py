@@ -153,7 +153,7 @@ class Answers:
 
         def add(block: slice) -> float:
             codes = self._codes[block]
-            return self._kernels.predictive_loglik(codes, membership[block], chances, guard)
+            return float(self._kernels.predictive_loglik(codes, membership[block], chances, guard))
 
         return math.fsum(thread_map(add, self._blocks))
 
@@ -162,7 +162,7 @@ class Answers:
         cells = np.zeros((self._groups * self._patterns.shape[1], table.shape[2]))
         cells[: math.prod(self.shape)] = table.reshape(math.prod(self.shape), -1)
         sums = self._patterns @ cells.reshape(self._groups, -1, table.shape[2])
-        return sums.reshape(-1, table.shape[2])
+        return np.asarray(sums).reshape(-1, table.shape[2])
 
     def _tally(self, block: slice, membership: Floats) -> Floats:
         tally = np.zeros((self._groups * len(self._patterns), membership.shape[1]))
@@ -171,7 +171,7 @@ class Answers:
 
     def _by_item(self, tally: Floats) -> Floats:
         cells = self._patterns.T @ tally.reshape(self._groups, -1, tally.shape[1])
-        return cells.reshape(-1, self.shape[1], tally.shape[1])[: self.shape[0]]
+        return np.asarray(cells).reshape(-1, self.shape[1], tally.shape[1])[: self.shape[0]]
 
 
 def binary_log_chances(chance: Floats, guard: float) -> Floats:

@@ -40,7 +40,7 @@ class Row:
         """Whether pyca's value rounds to the printed one."""
         if isinstance(self.pyca, str) or not re.fullmatch(r"-?\d+(\.\d+)?", self.printed):
             return self.pyca == self.printed
-        return abs(self.pyca - float(self.printed)) <= 0.5000001 * 10**-self._decimals
+        return abs(self.pyca - float(self.printed)) <= 0.5000001 * 10.0**-self._decimals
 
     @property
     def _decimals(self) -> int:
