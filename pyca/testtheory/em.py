@@ -21,6 +21,8 @@ MOST_PATTERNS = 256
 
 Stop: TypeAlias = Literal["converged", "likelihood fell", "maxiter"]
 
+_ROUNDING = 1e-14
+
 
 class Run(NamedTuple, Generic[P, S]):
     """Where an EM loop ended. `state` and `criterion` are always those of the last cycle."""
@@ -43,15 +45,15 @@ def run_em(
 ) -> Run[P, S]:
     """Repeat `cycle`, from parameters to (new parameters, other state, criterion), until it stops.
 
-    It stops when the criterion gains no more than `tolerance` of its size. If it did not rise at
-    all, `undo_fall` restores the parameters from before that cycle, as exametrika does. Without
-    `stop_on_fall`, a fall is a change like any other.
+    It stops when the criterion gains no more than `tolerance` of its size. If it rose by no more
+    than rounding, `undo_fall` restores the parameters from before that cycle, as exametrika does.
+    Without `stop_on_fall`, a fall is a change like any other.
     """
     parameters, before = start, -math.inf
     for cycles in range(1, whole_number("maxiter", maxiter) + 1):
         updated, state, criterion = cycle(parameters)
         gain = criterion - before if stop_on_fall else abs(criterion - before)
-        if gain > 0 or not (undo_fall and stop_on_fall):
+        if cycles == 1 or gain > _ROUNDING * abs(before) or not (undo_fall and stop_on_fall):
             parameters = updated
         if cycles > 1 and not gain > tolerance * abs(before):
             fell = gain < -tolerance * abs(before)

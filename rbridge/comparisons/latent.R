@@ -41,9 +41,12 @@ blank_repair <- c("ret.TS <- TestStatistics\\(tmp\\)" = "delayedAssign('ret.TS',
 
 rank_search_repair <- c("list\\(U = obj, ncls = (\\w+)" = "list(U = obj, ncls = \\1, nrank = \\1")
 
+# A gain that is only rounding is no gain.
+gain_repair <- c("(test_log_lik - old_test_log_lik <=) 0" = "\\1 1e-14 * min(abs(old_test_log_lik), 1e300)")
+
 fixed <- repaired(
   guard_repair, missing_repair, tie_repair, empty_repair, cycle_repair, category_repair,
-  pooling_repair, weight_repair, blank_repair, rank_search_repair
+  pooling_repair, weight_repair, blank_repair, rank_search_repair, gain_repair
 )
 
 run_in <- function(package, name, data, ...) {
