@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyca.core.arrays import Floats
 from pyca.core.errors import InputError, quoted, warn
-from pyca.core.inputs import Matrix, numeric_matrix
+from pyca.core.inputs import Matrix, is_labelled, numeric_matrix
 from pyca.core.memory import require_memory
 from pyca.core.options import one_of, real_number
 from pyca.core.parallel import blocks, thread_map
@@ -127,7 +127,7 @@ def as_dist(m: Any) -> Distances:
         values, labels = matrix.values[:, 0].copy(), pd.RangeIndex(size)
     elif rows == columns > 1:
         values = _lower_triangle(matrix)
-        labels = matrix.columns if isinstance(matrix.rows, pd.RangeIndex) else matrix.rows
+        labels = matrix.columns if not is_labelled(matrix.rows) else matrix.rows
     else:
         raise InputError(
             f"m has {rows} rows and {columns} columns, but distances form a square matrix of two "

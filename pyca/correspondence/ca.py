@@ -10,7 +10,7 @@ import pandas as pd
 
 from pyca.core.arrays import Bools, Floats
 from pyca.core.errors import InputError, listed
-from pyca.core.inputs import require_unique
+from pyca.core.inputs import is_labelled, require_unique
 from pyca.core.memory import require_memory
 from pyca.core.options import whole_number
 from pyca.core.results import Section
@@ -310,7 +310,7 @@ def _subset(names: Any, labels: pd.Index, argument: str) -> Bools | None:
 
 def _matched(new: Table, labels: pd.Index, cells: str) -> Table:
     """New profiles, given as rows, with their cells in the order of `labels`."""
-    named = [_is_named(index) for index in (new.columns, labels)]
+    named = [is_labelled(index) for index in (new.columns, labels)]
     by_position = not named[0] or not (named[1] or new.columns.isin(labels).any())
     if new.columns.equals(labels) or (by_position and len(new.columns) == len(labels)):
         return new
@@ -321,10 +321,6 @@ def _matched(new: Table, labels: pd.Index, cells: str) -> Table:
     require_unique(labels, f"The fit's {cells}")
     require_unique(new.columns, f"The {cells} of new")
     return Table(new.counts[:, new.columns.get_indexer(labels)], new.rows, labels)
-
-
-def _is_named(labels: pd.Index) -> bool:
-    return not (isinstance(labels, pd.RangeIndex) and labels.equals(pd.RangeIndex(len(labels))))
 
 
 def _project(new: Table, opposite: Points, subset: Bools | None, side: str) -> Projection:
