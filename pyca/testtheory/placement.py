@@ -17,8 +17,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_CLASSES = 20
-TIE = 1e-10
-"""Probabilities this close are equal, so that rounding decides no placement."""
+TIE = 2**-33
+"""Probabilities this close are equal, so that rounding decides no placement.
+
+It is not 1e-10, the floor of ordinal chances, which a difference can equal exactly.
+"""
 
 _TWIN_PLOTS = (("LCD", "LRD"), ("CMP", "RMP"), ("CRV", "RRV"))
 

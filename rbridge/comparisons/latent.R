@@ -2,13 +2,13 @@
 
 # Ties go to the first class, once, whatever the rounding; level steps do not fall.
 tie_repair <- c(
-  "which\\.max" = "(function(x) which(x >= max(x, na.rm = TRUE) - 1e-10)[1])",
-  "which\\.min" = "(function(x) which(x <= min(x) + 1e-10)[1])",
-  "max\\.col\\((\\w+), ties.method = .first.\\)" = "apply(\\1, 1, function(x) which(x >= max(x) - 1e-10)[1])",
-  "sign\\(([\\w$]+) - .*\\) \\+ 1$" = "diag(ncol(\\1))[apply(\\1, 1, function(x) which(x >= max(x) - 1e-10)[1]), , drop = FALSE]",
-  "lags < 0" = "lags < -max(1e-10, attr(IRP, 'slack'))",
+  "which\\.max" = "(function(x) which(x >= max(x, na.rm = TRUE) - 2^-33)[1])",
+  "which\\.min" = "(function(x) which(x <= min(x) + 2^-33)[1])",
+  "max\\.col\\((\\w+), ties.method = .first.\\)" = "apply(\\1, 1, function(x) which(x >= max(x) - 2^-33)[1])",
+  "sign\\(([\\w$]+) - .*\\) \\+ 1$" = "diag(ncol(\\1))[apply(\\1, 1, function(x) which(x >= max(x) - 2^-33)[1]), , drop = FALSE]",
+  "lags < 0" = "lags < -max(2^-33, attr(IRP, 'slack'))",
   "IRPindex\\(norm_frp\\)" = "IRPindex(structure(norm_frp, slack = use_isotonic * 1e-6))",
-  "\\] < 0, na.rm" = "] < -1e-10, na.rm",
+  "\\] < 0, na.rm" = "] < -2^-33, na.rm",
   "ret == target" = "abs(ret - target) <= 1e-8"
 )
 
