@@ -12,6 +12,7 @@ from pyca.core.arrays import Floats
 from pyca.core.compiler import kernel
 
 _ORTHOGONAL = 1e-30  # a squared cosine, and a squared length relative to the longest row
+_FAINT = 1e-30  # a lone row's scatter comes from faint memberships, whose products underflow
 _MOST_SWEEPS = 60
 
 
@@ -21,15 +22,19 @@ def principal_axes(roots: Floats, spread: Floats, axes: Floats) -> None:
     groups, d, _ = roots.shape
     work, lengths = np.empty((d, 2 * d)), np.empty(d)
     for k in range(groups):
+        size = 0.0
+        for a in range(d):
+            size += abs(roots[k, a, a])
+        unit = size if 0 < size < _FAINT else 1.0
         for a in range(d):
             for b in range(d):
-                work[a, b], work[a, d + b] = roots[k, b, a], 1.0 if a == b else 0.0
+                work[a, b], work[a, d + b] = roots[k, b, a] / unit, 1.0 if a == b else 0.0
         _orthogonalise(work, lengths)
         for a in range(d):
             rank = 0
             for b in range(d):
                 rank += lengths[b] > lengths[a] or (lengths[b] == lengths[a] and b < a)
-            spread[k, rank] = lengths[a]
+            spread[k, rank] = lengths[a] * unit * unit
             for b in range(d):
                 axes[k, rank, b] = work[a, d + b]
 

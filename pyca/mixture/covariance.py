@@ -31,14 +31,17 @@ def weighted_scatter(
             for i in range(n):
                 gaps += weights[i] * (columns[j, i] - mean[j])
             mean[j] += gaps / count
+    off_centre = 0.0  # a row exactly on the mean adds no rounding, however heavy it is
     for i in range(n):
         if weights[i] > 0:
-            factor = math.sqrt(weights[i])
+            factor, away = math.sqrt(weights[i]), False
             for j in range(d):
                 row[j] = factor * (columns[j, i] - mean[j])
+                away |= row[j] != 0
+            off_centre += weights[i] * away
             absorb(root, row)
     for j in range(d):
-        if abs(root[min(j, len(root) - 1), j]) <= math.sqrt(count) * resolution[j]:
+        if abs(root[min(j, len(root) - 1), j]) <= math.sqrt(off_centre) * resolution[j]:
             root[min(j, len(root) - 1), j] = 0.0
 
 

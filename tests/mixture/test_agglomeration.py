@@ -50,4 +50,4 @@ def test_tied_merges_make_rs_own_table_unstable(r_session, name, moves):
     data = pyca.datasets.load(name).select_dtypes("number").astype(float)
     inputs = encode({"data": data, "model_names": "EII"})
     answer = r_session.ask(MCLUST.r, inputs, MCLUST.packages)
-    assert bool(noisy_reruns(MCLUST, inputs, answer, r_session)) == moves
+    assert any(noisy_reruns(MCLUST, inputs, answer, r_session)) == moves
