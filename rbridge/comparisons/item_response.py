@@ -10,7 +10,7 @@ import pandas as pd
 from hypothesis import strategies as st
 
 import pyca
-from rbridge.comparison import Comparison, Field, Inputs, Trial
+from rbridge.comparison import Comparison, Field, Inputs, KnownDifference, Trial
 from rbridge.comparisons.exametrika import (
     SHARED_R,
     SHORT_TEST,
@@ -149,6 +149,9 @@ def _grm_cases() -> dict[str, Inputs]:
         "booklets": booklets,
         "lsat6": pyca.datasets.load("lsat6").iloc[::3],
     }
+    rows = "32313 4-4-4 4-334 31-14 12412 13444 -2443 21--- -1311 4-414 -2444 --3-2 32-3- -1222"
+    few = pd.DataFrame(map(list, rows.split()), columns=answers.columns)
+    tables["runaway slope"] = few.mask(few == "-").astype(float)
     return {name: test.inputs(responses=table, nudge=1.0) for name, table in tables.items()}
 
 
@@ -156,6 +159,31 @@ def _grm(nudge: float = 1.0, **inputs: Any) -> Any:
     """`nudge` is for R, whose start it moves when its stability is measured."""
     return formatted(pyca.grm)(**inputs)
 
+
+def _is_as_likely_as_rs(trial: Trial) -> bool:
+    """The marginal likelihood, summed answer by answer, is pyca's and is not below R's."""
+    nodes = np.linspace(-6, 6, 51)
+    joint = np.exp(-(nodes**2) / 2) / np.exp(-(nodes**2) / 2).sum()
+    for item, (slope, *cuts) in trial.result.params.iterrows():
+        codes = pd.factorize(trial.inputs["responses"][item], sort=True)[0]
+        edges = np.nan_to_num([-np.inf, *cuts, np.inf], nan=np.inf, posinf=np.inf, neginf=-np.inf)
+        chances = -np.diff(np.tanh(slope * (nodes - edges[:, None]) / 2), axis=0) / 2
+        joint = joint * np.where(codes[:, None] < 0, 1, chances[codes])
+    loglik = np.log(joint.sum(axis=1)).sum()
+    theirs = trial.r.get("repaired", trial.r)["loglik"]
+    return bool(abs(loglik - trial.result.loglik) < 1e-5 and loglik > theirs - 1e-3)
+
+
+RUNAWAY_SLOPE = KnownDifference(
+    name="a slope that runs to infinity",
+    reason="In a small sample an item can separate the students perfectly. The likelihood then has "
+    "no maximum, and rounding decides where on its plateau each side stops. pyca warns.",
+    evidence="In the case, the slopes are 4230.6 and 4231.2. An independent sum gives pyca's "
+    "log-likelihood, which is not below R's by the tolerance of 0.001.",
+    case="runaway slope",
+    applies=lambda trial: trial.r and trial.result and trial.result.params["slope"].max() > 100,
+    check=_is_as_likely_as_rs,
+)
 
 COMPARISONS = [
     Comparison(
@@ -195,7 +223,8 @@ COMPARISONS = [
                 evidence="In the case no student answers both of the first two items.",
                 case="booklets",
                 applies=lambda trial: "error" in trial.r,
-            )
+            ),
+            RUNAWAY_SLOPE,
         ],
         noisy=["nudge"],
         exempt={"cycles": "The last steps gain less than rounding decides."},

@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import pyca
-from rbridge import Comparison, Field, Inputs, r_function
+from rbridge import Comparison, Field, Inputs, KnownDifference, Trial, r_function
 
 
 def _draws(seed: int, sample_kind: Any, steps: list[dict[str, Any]]) -> dict[str, Any]:
@@ -45,6 +45,7 @@ def _cases() -> dict[str, Inputs]:
         "samples": _case(42, *samples),
         "samples-before-3.6": _case(42, *samples, sample_kind="Rounding"),
         "binomials": _case(3, _step("rbinom", n=600, size=[10, 100, 10**6], prob=[0.3, 0.97])),
+        "a billion trials": _case(1, _step("rbinom", n=300, size=10**9, prob=0.5)),
         "multinomials": _case(2**31 - 1, _step("rmultinom", n=30, size=5000, prob=tied)),
     }
 
@@ -94,6 +95,40 @@ def _strategy() -> st.SearchStrategy[Inputs]:
     )
 
 
+_OVERFLOWS = 46_341  # the least integer whose square does not fit in 32 bits
+
+
+def _wide_steps(trial: Trial) -> list[int]:
+    """The binomial steps in which that gap can be within eight standard deviations."""
+    return [
+        at
+        for at, step in enumerate(trial.inputs["steps"])
+        if "nom" in step["draw"] and 4 * np.sqrt(np.max(step["size"])) > _OVERFLOWS
+    ]
+
+
+def _agrees_before_and_has_binomial_tails(trial: Trial) -> bool:
+    from scipy.stats import binom, binomtest
+
+    steps, first = trial.inputs["steps"], _wide_steps(trial)[0]
+    before = _draws(**{**trial.inputs, "steps": steps[:first]})["exact"][:-2]
+    size, stream = int(np.max(steps[first]["size"])), pyca.set_seed(trial.inputs["seed"])
+    far = stream.rbinom(200_000, size, 0.5) >= size // 2 + _OVERFLOWS
+    test = binomtest(far.sum(), len(far), binom.sf(size // 2 + _OVERFLOWS - 1, size, 0.5))
+    return np.array_equal(before, trial.r["exact"][: len(before)]) and test.pvalue > 1e-6
+
+
+WIDE_BINOMIALS = KnownDifference(
+    name="binomial tails beyond a hundred million trials",
+    reason="R squares a count's distance from the mode in 32 bits. From 46,341 on that overflows, "
+    "and R accepts far values that it should reject. pyca rejects them, and the streams part there.",
+    evidence="With a billion trials, 0.97% of R's counts are that far out, and 0.33% of pyca's; the "
+    "binomial distribution has 0.34%. The draws before such a step are R's.",
+    case="a billion trials",
+    applies=_wide_steps,
+    check=_agrees_before_and_has_binomial_tails,
+)
+
 COMPARISONS = [
     Comparison(
         name="set_seed",
@@ -105,6 +140,7 @@ COMPARISONS = [
         ],
         cases=_cases,
         strategy=_strategy,
+        known_differences=[WIDE_BINOMIALS],
         python_name="pyca.set_seed",
         r_name="set.seed",
     )
