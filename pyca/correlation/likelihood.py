@@ -16,6 +16,7 @@ from pyca.correlation.tables import normal_cuts
 
 _LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
 _FAR = 1e3  # stands for an infinite cut: every density there is 0, and no product is NaN
+_STRONG = 0.8
 _MOST_STEPS = 200
 _ROWS_PER_BLOCK = 20_000
 
@@ -98,7 +99,23 @@ def serial_likelihood(z: Floats, codes: Ints, weights: Floats, parameters: Float
 def maximise(
     likelihood: Callable[[Floats], Point], start: Floats, maxcor: float, free: int
 ) -> tuple[Point, bool]:
-    """Climb by damped Newton steps in the first `free` parameters; also say if that converged."""
+    """The top in the first `free` parameters, and whether the search converged.
+
+    A strong correlation can have a second, higher peak at its bound.
+    """
+    top, converged = _climb(likelihood, start, maxcor, free)
+    if _STRONG < abs(top.parameters[0]) < maxcor:
+        edge = np.r_[np.copysign(maxcor, top.parameters[0]), top.parameters[1:]]
+        with np.errstate(all="ignore"):
+            if likelihood(edge).loglik > top.loglik + 1e-9:
+                return _climb(likelihood, edge, maxcor, free)
+    return top, converged
+
+
+def _climb(
+    likelihood: Callable[[Floats], Point], start: Floats, maxcor: float, free: int
+) -> tuple[Point, bool]:
+    """Damped Newton steps to the nearest peak."""
     point = likelihood(start)
     for _ in range(_MOST_STEPS):
         rho, step = point.parameters[0], np.zeros(len(start))

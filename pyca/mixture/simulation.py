@@ -23,6 +23,7 @@ class Simulator(NamedTuple):
     def of(cls, sample: Sample, model: str, fit: Fit) -> "Simulator":
         """Any square root of a covariance serves; these have the signs and row order of R's."""
         pro, means, roots, axes = fit.parameters
+        pro = pro.round(14)  # the draws go by the proportions' order, so equal ones must stay equal
         if is_diagonal(model):
             return cls(pro, means, roots)
         if model == "VEE":

@@ -159,7 +159,7 @@ MCLUST = _mclust(
     cases=_fit_cases,
     strategy=_fits,
     corpus=12,
-    known_differences=differences.IN_FITS,
+    known_differences=(*differences.IN_FITS, differences.SINGULAR_LAST_STEP),
 )
 
 

@@ -88,6 +88,26 @@ IN_FITS = (
 )
 
 
+def _r_reports_no_variance(trial: Trial) -> bool:
+    if trial.r is None or trial.result is None:
+        return False
+    sigma = np.reshape(np.asarray(trial.r["sigma"], float), (-1, trial.result.d, trial.result.d))
+    return bool(np.linalg.eigvalsh(sigma).min() < 1e-16 * sigma.max())
+
+
+SINGULAR_LAST_STEP = KnownDifference(
+    name="a singular last step",
+    reason="R reports the parameters of one more M step without checking them, so a fit that was "
+    "stopped early can have no variance. pyca keeps the parameters that gave the likelihood.",
+    evidence="For binary data and nine iterations, R reports a variance of 1e-41. SciPy's density "
+    "confirms the likelihood of pyca's parameters.",
+    case="a singular last step",
+    applies=_r_reports_no_variance,
+    check=_keeps_rs_fits_and_is_no_worse,
+    fields=("pro", "mean", "sigma"),
+)
+
+
 def _first_test_is_restricted(trial: Trial) -> bool:
     return trial.inputs["model_name"].endswith("I") and trial.result is not None
 

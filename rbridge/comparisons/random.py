@@ -121,9 +121,9 @@ def _agrees_before_and_has_binomial_tails(trial: Trial) -> bool:
 WIDE_BINOMIALS = KnownDifference(
     name="binomial tails beyond a hundred million trials",
     reason="R squares a count's distance from the mode in 32 bits. From 46,341 on that overflows, "
-    "and R accepts far values that it should reject. pyca rejects them, and the streams part there.",
-    evidence="With a billion trials, 0.97% of R's counts are that far out, and 0.33% of pyca's; the "
-    "binomial distribution has 0.34%. The draws before such a step are R's.",
+    "and R accepts far values that it should reject. pyca does not, and the streams part there.",
+    evidence="With a billion trials, 0.97% of R's counts are that far out, and 0.33% of pyca's; "
+    "the binomial distribution has 0.34%. The draws before such a step are R's.",
     case="a billion trials",
     applies=_wide_steps,
     check=_agrees_before_and_has_binomial_tails,
