@@ -116,6 +116,8 @@ class KnownDifference:
         Takes a `Trial`, and returns whether Python's answer passes an independent check.
     fields : sequence of str
         The fields that may differ. By default all may, and either side may refuse the input.
+    arbitrary : bool
+        R's value there is chosen by rounding, so a change in it is not drift.
     """
 
     name: str
@@ -125,6 +127,7 @@ class KnownDifference:
     applies: Callable[[Trial], Any]
     check: Callable[[Trial], Any]
     fields: Sequence[str] = ()
+    arbitrary: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

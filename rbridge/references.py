@@ -90,7 +90,8 @@ def _judge(comparison: Comparison, case: Case, session: RSession | None) -> Outc
         return outcome
     answer = session.ask(comparison.r, case.inputs, comparison.packages)
     outcome = judge_live(comparison, case.inputs, run, answer, session)
-    if not answer.failure and (
+    arbitrary = any(d.arbitrary and d.name in outcome.known for d in comparison.known_differences)
+    if not (answer.failure or arbitrary) and (
         moved := drift(comparison, case.inputs, case.answer, answer, case.reruns)
     ):
         return replace(outcome, verdict=Verdict.BAD_REFERENCE, detail=f"R has drifted: {moved}")

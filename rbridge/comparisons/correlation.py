@@ -133,6 +133,17 @@ STOPS_SHORT = _likelihood_difference(
     "",
     _stops_short,
 )
+NEAR_THE_BOUND = replace(
+    _likelihood_difference(
+        "curvature near the bound",
+        "R's finite differences lose digits when the bound is within a standard error of the "
+        "estimate. pyca's derivatives are exact.",
+        "near the bound",
+        "At a correlation of 0.997, R's standard error is 0.01098 and pyca's 0.01101.",
+        lambda trial: trial.result.std_error > 1 - abs(trial.result.rho),
+    ),
+    fields=("var", "std_error"),
+)
 
 
 def _likelihood_fields(rho: Field, *cuts: str) -> list[Field]:
@@ -341,6 +352,7 @@ POLYSERIAL = Comparison(
             ON_THE_BOUNDARY, applies=answered(lambda t: _by_likelihood(t) and t.result.boundary)
         ),
         replace(STOPS_SHORT, applies=answered(lambda t: _by_likelihood(t) and _stops_short(t))),
+        NEAR_THE_BOUND,
     ),
     exempt=COUNTED | FLAGS | {"loglik": "R does not report it; the known differences check it"},
 )

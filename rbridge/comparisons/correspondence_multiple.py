@@ -302,6 +302,7 @@ COMPARISONS = [
         known_differences=[
             KnownDifference(
                 name="disconnected respondents",
+                arbitrary=True,
                 reason="MASS drops the first singular vector as the trivial one. If respondents "
                 "form groups with no category in common, that vector is tied with a real axis, and "
                 "the axis that MASS keeps is off centre. pyca centres first.",
@@ -393,6 +394,7 @@ COMPARISONS = [
         known_differences=[
             KnownDifference(
                 name="the description of a tied axis",
+                arbitrary=True,
                 reason="An axis tied with the next is arbitrary, so each side describes another.",
                 evidence="pyca's eta2 and t tests are recomputed from its own respondents.",
                 case="tied",
@@ -484,6 +486,7 @@ COMPARISONS = [
             ),
             KnownDifference(
                 name="a joint analysis from tied axes",
+                arbitrary=True,
                 reason="If the last axis to be fitted starts tied with the next, rounding chooses "
                 "between them, in mjca as in pyca, and the iteration goes on from that choice.",
                 evidence="pyca's axes account for the share that it reports of the inertia "

@@ -159,7 +159,11 @@ MCLUST = _mclust(
     cases=_fit_cases,
     strategy=_fits,
     corpus=12,
-    known_differences=(*differences.IN_FITS, differences.SINGULAR_LAST_STEP),
+    known_differences=(
+        *differences.IN_FITS,
+        differences.SINGULAR_LAST_STEP,
+        differences.EMPTY_START,
+    ),
 )
 
 

@@ -108,6 +108,31 @@ SINGULAR_LAST_STEP = KnownDifference(
 )
 
 
+def _r_stops_at_an_empty_class(trial: Trial) -> bool:
+    failed = "missing value where" in (trial.r_error or "") and trial.result is not None
+    return bool(failed and trial.result.d == 1 and trial.result.bic_table.isna().any(axis=None))
+
+
+def _has_its_likelihood(trial: Trial) -> bool:
+    from scipy.stats import norm
+
+    fit, x = trial.result, _data(trial)
+    parts = norm.pdf(x, np.ravel(fit.mean), np.sqrt(np.ravel(fit.sigma)))
+    parts = parts if len(fit.pro) == fit.G else np.c_[parts, np.full(len(x), 1 / fit.hypvol)]
+    return bool(np.log(parts @ fit.pro.to_numpy()).sum() > fit.loglik - 1e-6)
+
+
+EMPTY_START = KnownDifference(
+    name="an empty starting class",
+    reason="Tied values in one column can leave a starting class empty, and R's whole search then "
+    "stops with an error. pyca leaves that cell of the table empty, with the reason.",
+    evidence="SciPy's density confirms the likelihood of the fit that pyca chooses.",
+    case="an empty starting class",
+    applies=_r_stops_at_an_empty_class,
+    check=_has_its_likelihood,
+)
+
+
 def _first_test_is_restricted(trial: Trial) -> bool:
     return trial.inputs["model_name"].endswith("I") and trial.result is not None
 
