@@ -6,9 +6,10 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pyca.core.errors import InputError, quoted
 
@@ -76,6 +77,12 @@ def with_progress(steps: Iterable[T], total: int, label: str | None) -> Iterator
                     yield step
 
 
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """For code that alternates between NumPy's BLAS and SciPy's, whose idle threads would fight."""
+    limit: AbstractContextManager[Any] = _blas_libraries().limit(limits=1, user_api="blas")
+    return limit
+
+
 def blocks(length: int, size: int) -> list[tuple[int, int]]:
     """The (start, stop) pairs that cut `length` rows into blocks of `size`."""
     return [(start, min(start + size, length)) for start in range(0, length, size)]
@@ -92,6 +99,13 @@ def _as_worker(function: Callable[[T], R], item: T) -> R:
         return function(item)
     finally:
         _this_thread.is_worker = before
+
+
+@cache
+def _blas_libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 @cache

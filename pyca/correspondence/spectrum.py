@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pyca.core.arrays import Floats
+from pyca.core.parallel import one_blas_thread
 
 EPSILON = float(np.finfo(np.float64).eps)
 LANCZOS_FROM = 100
@@ -50,7 +51,9 @@ def leading_eigenpairs(
     def search(wanted: int, tolerance: float) -> tuple[Floats, Floats]:
         operator = LinearOperator((size, size), remainder, dtype=float)
         basis = min(size, max(20, 4 * wanted))
-        return eigsh(operator, wanted, which="LA", ncv=basis, tol=tolerance, rng=starts)  # type: ignore[no-any-return]
+        with one_blas_thread():
+            found = eigsh(operator, wanted, which="LA", ncv=basis, tol=tolerance, rng=starts)
+        return found[0], found[1]
 
     while True:
         more_values, more_vectors = search(count, 0)
