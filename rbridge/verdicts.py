@@ -18,7 +18,7 @@ from rbridge.session import Answer, RSession
 
 NOISE = 1e-13
 RERUNS = 12
-RERUNS_IF_UNSTABLE = 60
+MOST_RERUNS = 100
 
 
 class Verdict(StrEnum):
@@ -85,7 +85,7 @@ def judge_live(
     outcome = judge(comparison, inputs, run, answer)
     if outcome.verdict is Verdict.MISMATCH and comparison.noisy and not run.crash:
         reruns = []
-        for rerun in noisy_reruns(comparison, inputs, answer, session):
+        for rerun in noisy_reruns(comparison, inputs, answer, session, MOST_RERUNS):
             reruns.append(rerun)
             outcome = judge(comparison, inputs, run, answer, reruns)
             if not outcome.verdict.failed:
@@ -133,15 +133,15 @@ def judge(
 
 
 def noisy_reruns(
-    comparison: Comparison, inputs: Node, answer: Answer, session: RSession
+    comparison: Comparison, inputs: Node, answer: Answer, session: RSession, fewest: int = RERUNS
 ) -> Iterator[Answer]:
     """R's answers that move past tolerance when the noisy inputs move by 1e-13.
 
     Once R has moved at all, it gets more reruns, to find the cells that move only now and then.
     """
     moved: list[Answer] = []
-    for seed in range(RERUNS_IF_UNSTABLE if comparison.noisy else 0):
-        if seed == RERUNS and not moved:
+    for seed in range(MOST_RERUNS if comparison.noisy else 0):
+        if seed == fewest and not moved:
             return
         random = np.random.default_rng(seed)
         values = [
