@@ -25,11 +25,6 @@ def main(words: Sequence[str] | None = None) -> None:
         # In a process of its own, collecting the libraries' long-lived objects only costs time.
         gc.set_threshold(500_000)
         atexit.register(gc.freeze)
-    if (
-        words is None
-    ):  # Scanning the libraries' objects, on import and at exit, is a fifth of a run.
-        gc.set_threshold(500_000)
-        atexit.register(gc.freeze)
     words = list(sys.argv[1:] if words is None else words)
     flags: dict[str, str] = {}
     notes: list[str] = []
