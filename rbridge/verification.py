@@ -84,6 +84,7 @@ def verify(
 
         method = comparisons.named(method)
         inputs = comparisons.plain_inputs(method.name, _by_name(method, data, options))
+        method = comparisons.for_call(method.name, inputs)
     else:
         inputs = _by_name(method, data, options)
     session.require(method.packages)
@@ -118,10 +119,13 @@ def _for_both_sides(comparison: Comparison, inputs: Inputs, r: RSession) -> tupl
             f"The R side of {comparison.name} has no counterpart of {', '.join(unknown)}; "
             f"it takes {', '.join(in_r)}."
         )
-    if "seed" in in_r and inputs.get("seed") is None:
+    if "seed" in (*in_r, *signature.parameters) and inputs.get("seed") is None:
         default = getattr(signature.parameters.get("seed"), "default", None)
         seed = default if isinstance(default, int) else secrets.randbelow(10**6)
         inputs = {**inputs, "seed": seed}
+    for name in signature.parameters.keys() & set(comparison.noisy) - inputs.keys():
+        if isinstance(default := signature.parameters[name].default, float):
+            inputs = {**inputs, name: default}  # only a given input can be jittered
     try:
         signature.bind(**inputs)
         return inputs, encode(inputs)

@@ -70,6 +70,19 @@ def plain_inputs(method: str, inputs: Inputs) -> Inputs:
     return plain
 
 
+def for_call(method: str, inputs: Inputs) -> Comparison:
+    """The comparison that covers a call: some options are another function in R."""
+    variants = {
+        ("corresp", "corresp_long"): "rows" in inputs,
+        ("mca", "mca_mjca"): inputs.get("method", "indicator") != "indicator",
+        ("polychor", "polychor_ml"): inputs.get("ML"),
+        ("lra", "lra_polytomous"): inputs.get("response_type") in ("ordinal", "rated"),
+        ("lra", "lra_som"): inputs.get("method") == "SOM",
+    }
+    chosen = (name for (base, name), applies in variants.items() if base == method and applies)
+    return named(next(chosen, method))
+
+
 def _plain_responses(name: str, responses: "pyca.Responses") -> Inputs:
     """Answers as category numbers, since R would put text in alphabetical order."""
     coded, first = responses.on_one_scale(), int(responses.response_type != "binary")

@@ -140,7 +140,7 @@ mended_mjca <- function(...) {
   mended(...)
 }
 
-ca_mjca <- function(data, nf, method, passive = NULL, supplementary = NULL, maxit = 50) {
+ca_mjca <- function(data, nf = 2, method, passive = NULL, supplementary = NULL, maxit = 50) {
   factors <- labelled(data[c(setdiff(names(data), supplementary), supplementary)])
   count <- length(factors) - length(supplementary)
   labels <- all_levels(factors[seq_len(count)])

@@ -31,8 +31,10 @@ def _kmeans(x: Any, centers: Any, on_distances: bool = False, **options: Any) ->
     return pyca.kmeans(_rows(x, on_distances), centers, **options)
 
 
-def _cmeans(x: Any, centers: Any, on_distances: bool = False, **options: Any) -> Any:
-    return pyca.cmeans(_rows(x, on_distances), centers, **options)
+def _cmeans(
+    x: Any, centers: Any, on_distances: bool = False, seed: Any = None, **options: Any
+) -> Any:
+    return pyca.cmeans(_rows(x, on_distances), centers, seed=seed, **options)
 
 
 @st.composite

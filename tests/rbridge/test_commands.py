@@ -133,6 +133,11 @@ def test_verify_from_python(r_session):
     seeded = rbridge.verify("kmeans", x, 3, session=r_session)
     assert seeded.ok
     assert "seed = " in seeded.r_code
+    assert rbridge.verify("cmeans", x, 3, session=r_session).ok
+    adjusted = rbridge.verify(
+        "mca", pyca.datasets.load("survey29"), method="adjusted", session=r_session
+    )
+    assert (adjusted.ok, adjusted.outcome.comparison) == (True, "mca_mjca")
     assert not rbridge.verify("dist", pd.DataFrame({"a": ["x", "y"]}), session=r_session).ok
     with pytest.raises(ValueError, match="no counterpart of exact_ties"):
         rbridge.verify("hclust", x, exact_ties=False, session=r_session)
