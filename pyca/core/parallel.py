@@ -4,9 +4,10 @@ import os
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
@@ -18,22 +19,79 @@ R = TypeVar("R")
 
 QUIET_SECONDS = 2.0
 
-_this_thread = threading.local()
+
+class _Thread(threading.local):
+    abandoned: threading.Event | None = None  # only a worker has one
+
+
+class _OneBlasThread:
+    """Keeps BLAS to one thread for as long as any caller uses the pool."""
+
+    def __init__(self) -> None:
+        self.lock, self.callers, self.before = threading.Lock(), 0, list[tuple[Any, int]]()
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.callers:
+                self.before = [(library, library.num_threads) for library in _blas_libraries()]
+                for library, _ in self.before:
+                    library.set_num_threads(1)
+            self.callers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.callers -= 1
+            for library, threads in () if self.callers else self.before:
+                library.set_num_threads(threads)
+
+
+_this_thread, _one_blas_thread = _Thread(), _OneBlasThread()
 
 
 def thread_count() -> int:
     """Threads that a kernel may use here: one inside a pool or a job, else PYCA_NUM_THREADS."""
-    return 1 if getattr(_this_thread, "is_worker", False) else _pool_size()
+    return 1 if _this_thread.abandoned else _pool_size()
 
 
 def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Apply a GIL-free function on the shared thread pool; results keep the items' order.
+    """Apply a GIL-free function on this thread and the shared pool; results keep their order.
 
     Choose the items (blocks) from the data alone, never from the number of threads.
     """
     if len(items) < 2 or thread_count() == 1:
-        return [function(item) for item in items]
-    return list(_pool().map(_as_worker, [function] * len(items), items))
+        return [_in_turn(function, item) for item in items]
+    waiting, abandoned = deque(enumerate(items)), threading.Event()
+    results: dict[int, R] = {}
+    errors: dict[int, Exception] = {}
+
+    def work() -> None:
+        with suppress(IndexError):  # nothing is waiting
+            while not errors:
+                position, item = waiting.popleft()
+                try:
+                    results[position] = _in_turn(function, item)
+                except Exception as error:
+                    errors[position] = error
+
+    with _one_blas_thread:
+        try:
+            others = range(1, min(thread_count(), len(items)))
+            helpers = [_pool().submit(_as_worker, abandoned, work) for _ in others]
+            _as_worker(abandoned, work)
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
+        finally:
+            abandoned.set()
+    if errors:
+        raise errors[min(errors)]
+    return [results[position] for position in range(len(items))]
+
+
+def stop_if_abandoned() -> None:
+    """For long loops: Ctrl-C reaches only the main thread, which then abandons the others."""
+    if _this_thread.abandoned and _this_thread.abandoned.is_set():
+        raise CancelledError
 
 
 def job_map(
@@ -77,35 +135,33 @@ def with_progress(steps: Iterable[T], total: int, label: str | None) -> Iterator
                     yield step
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
-    """For code that alternates between NumPy's BLAS and SciPy's, whose idle threads would fight."""
-    limit: AbstractContextManager[Any] = _blas_libraries().limit(limits=1, user_api="blas")
-    return limit
-
-
 def blocks(length: int, size: int) -> list[tuple[int, int]]:
     """The (start, stop) pairs that cut `length` rows into blocks of `size`."""
     return [(start, min(start + size, length)) for start in range(0, length, size)]
 
 
 def _numbered(function: Callable[[T], R], position: int, item: T) -> tuple[int, R]:
-    return position, _as_worker(function, item)
+    return position, _as_worker(threading.Event(), lambda: function(item))
 
 
-def _as_worker(function: Callable[[T], R], item: T) -> R:
-    before = getattr(_this_thread, "is_worker", False)
-    _this_thread.is_worker = True
+def _in_turn(function: Callable[[T], R], item: T) -> R:
+    stop_if_abandoned()
+    return function(item)
+
+
+def _as_worker(abandoned: threading.Event, work: Callable[[], R]) -> R:
+    before, _this_thread.abandoned = _this_thread.abandoned, abandoned
     try:
-        return function(item)
+        return work()
     finally:
-        _this_thread.is_worker = before
+        _this_thread.abandoned = before
 
 
 @cache
 def _blas_libraries() -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 @cache
@@ -116,7 +172,7 @@ def _pool_size() -> int:
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(_pool_size(), thread_name_prefix="pyca")
+    return ThreadPoolExecutor(_pool_size() - 1, thread_name_prefix="pyca")
 
 
 if hasattr(os, "register_at_fork"):  # a forked child inherits the pool but not its threads

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyca.core.arrays import Bools, Floats
-from pyca.core.parallel import blocks, thread_map
+from pyca.core.parallel import blocks, stop_if_abandoned, thread_map
 from pyca.mixture.covariance import add_rows, weighted_scatter
 from pyca.mixture.models import (
     SINGULAR,
@@ -74,6 +74,7 @@ class Sample:
         step, source = MStep(self, model, len(statistics.means)), start
         before, iterations = math.inf, 0
         while True:
+            stop_if_abandoned()
             parameters = step(statistics)
             loglik, certainty, moments = self._moments(parameters)
             iterations += 1

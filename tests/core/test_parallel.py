@@ -1,6 +1,12 @@
 import multiprocessing
+import threading
+import time
+from concurrent.futures import CancelledError
+from functools import cache
 
+import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 import pyca
 from pyca.core import parallel
@@ -25,3 +31,55 @@ def test_a_forked_child_gets_threads_of_its_own():
     parallel.thread_map(abs, range(9))
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(parallel.thread_map, (abs, [-1, -2])).get(30) == [1, 2]
+
+
+@pytest.fixture
+def two_threads(monkeypatch):
+    monkeypatch.setenv("PYCA_NUM_THREADS", "2")
+    for cached in parallel._pool_size, parallel._pool:
+        monkeypatch.setattr(parallel, cached.__name__, cache(cached.__wrapped__))
+
+
+def test_the_first_faulty_item_is_reported_whichever_fails_first(two_threads):
+    later_failed = threading.Event()
+
+    def fail(item):
+        if item == 0:
+            assert later_failed.wait(30)
+        later_failed.set()
+        raise IndexError(item)
+
+    with pytest.raises(IndexError, match="0"):
+        parallel.thread_map(fail, range(50))
+
+
+def test_ctrl_c_stops_the_other_threads_too(two_threads):
+    busy, stopped, begun = threading.Event(), threading.Event(), []
+
+    def work(item):
+        begun.append(item)
+        if threading.current_thread() is threading.main_thread():
+            assert busy.wait(30)
+            raise KeyboardInterrupt
+        busy.set()
+        try:
+            for _ in range(3000):
+                parallel.thread_map(time.sleep, [0.01])
+        except CancelledError:
+            stopped.set()
+            raise
+
+    with pytest.raises(KeyboardInterrupt):
+        parallel.thread_map(work, range(50))
+    assert stopped.wait(30)
+    assert len(begun) == 2
+
+
+def test_blas_has_one_thread_beside_the_pool_and_gets_its_own_back(two_threads):
+    def blas_threads(_=None):
+        return {library.num_threads for library in parallel._blas_libraries()}
+
+    np.eye(2) @ np.eye(2)
+    with threadpool_limits(2, "blas"):
+        assert parallel.thread_map(blas_threads, range(4)) == [{1}] * 4
+        assert blas_threads() == {2}
