@@ -135,8 +135,7 @@ def cmdscale(d: Any, k: int = 2, *, eig: bool = False, add: bool = False) -> Sca
 
     size = float(np.linalg.norm(products))
     if worth_truncating(n, k) and size:
-        values, vectors = leading_eigenpairs(lambda v: products @ v + size * v, n, k)
-        values = values - size
+        values, vectors = leading_eigenpairs(products.dot, n, k)
         spectrum = np.linalg.eigvalsh(products)[::-1] if eig else values
     else:
         spectrum, vectors = eigenpairs(products)

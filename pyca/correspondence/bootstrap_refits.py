@@ -203,9 +203,8 @@ def _leading(matrices: Floats, count: int) -> tuple[Floats, Floats]:
     """The largest eigenvalues and their vectors; zero for both where they are rounding error."""
     size = matrices.shape[1]
     if worth_truncating(size // 2, count):
-        pairs = [leading_eigenpairs(lambda v, m=m: m @ v + v, size, count) for m in matrices]  # type: ignore[misc]
-        shifted, vectors = map(np.array, zip(*pairs, strict=True))
-        values = shifted - 1
+        pairs = [leading_eigenpairs(matrix.dot, size, count) for matrix in matrices]
+        values, vectors = map(np.array, zip(*pairs, strict=True))
     else:
         values, vectors = (x[..., : -count - 1 : -1] for x in np.linalg.eigh(matrices))
     values = _above_noise(values, size)

@@ -1,5 +1,6 @@
 """The singular value decomposition of a table's standardised residuals."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from pyca.correspondence.spectrum import leading_eigenpairs, noise_level, worth_
 
 SPARSE_BLOCK = 2**13
 CELLS_IN_CACHE = 2**14
+COLUMNS_PER_PRODUCT = 30
 
 
 class Decomposition(NamedTuple):
@@ -71,14 +73,30 @@ def _dense(
         np.subtract(counts[rows] / (total * expected), expected, residuals[rows])
     inertia = float((cells := residuals.ravel("K")).dot(cells))
     if inertia and worth_truncating(len(column_root), count):
-        gram = residuals.T @ residuals
-        _, basis = leading_eigenpairs(gram.dot, len(gram), count)
+        _, basis = leading_eigenpairs(_Gram(residuals), len(column_root), count)
         left, values, right = _within(residuals @ basis, basis)
         # Squaring the matrix blurs axes that are far smaller than the first.
         if not (values[values > noise_level(len(row_root))] < values[0] ** 2 / 100).any():
             return Decomposition(left, values, right, inertia)
     left, values, right = np.linalg.svd(residuals, full_matrices=False)
     return Decomposition(left, values, right.T, inertia)
+
+
+class _Gram:
+    """Products with R'R, which is formed only once the products with R have cost about as much."""
+
+    def __init__(self, residuals: Floats) -> None:
+        self.residuals, self.products = residuals, 0
+
+    @cached_property
+    def formed(self) -> Floats:
+        return self.residuals.T @ self.residuals
+
+    def __call__(self, vector: Floats) -> Floats:
+        self.products += 1
+        if self.products * COLUMNS_PER_PRODUCT > len(vector):
+            return self.formed @ vector
+        return self.residuals @ vector @ self.residuals
 
 
 def _sparse(

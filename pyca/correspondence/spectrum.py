@@ -1,14 +1,21 @@
 """The leading eigenvectors of a large symmetric operator, to rounding error."""
 
+import math
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
 from pyca.core.arrays import Floats
-from pyca.core.parallel import one_blas_thread
+
+Operator: TypeAlias = Callable[[Floats], Floats]
 
 EPSILON = float(np.finfo(np.float64).eps)
 LANCZOS_FROM = 100
+
+_SETTLED = 16 * EPSILON  # of the operator's norm: the rounding in one product
+_CHANCE_OF_A_MISS = 1e-9
+_CHECK_EVERY = 6
 
 
 def noise_level(size: int) -> float:
@@ -27,39 +34,78 @@ def eigenpairs(matrix: Floats) -> tuple[Floats, Floats]:
     return values[::-1], vectors[:, ::-1]
 
 
-def leading_eigenpairs(
-    apply: Callable[[Floats], Floats], size: int, count: int
-) -> tuple[Floats, Floats]:
+def leading_eigenpairs(apply: Operator, size: int, count: int) -> tuple[Floats, Floats]:
     """The `count` largest eigenvalues of the operator, and their eigenvectors.
 
-    Lanczos iteration can miss copies of a repeated eigenvalue, as in a table of several blocks.
-    So what is left of the operator is searched, from a new start, until it holds nothing larger.
+    Lanczos iteration finds each distinct eigenvalue, but can miss copies of a repeated one, as in
+    a table of several blocks. So the rest of the space is searched for copies from a new start.
     """
     if not worth_truncating(size, count):
         values, vectors = eigenpairs(np.array([apply(unit) for unit in np.eye(size)]))
         return values[:count], vectors[:, :count]
-    from scipy.sparse.linalg import LinearOperator, eigsh
-
     starts = np.random.default_rng(0)
-    values, vectors = np.empty(0), np.empty((size, 0))
-
-    def remainder(vector: Floats) -> Floats:
-        # The pairs found so far move to -(the largest), below every eigenvalue that matters.
-        shifts = values + values.max(initial=0)
-        return np.asarray(apply(vector) - vectors @ (shifts * (vector @ vectors)))
-
-    def search(wanted: int, tolerance: float) -> tuple[Floats, Floats]:
-        operator = LinearOperator((size, size), remainder, dtype=float)
-        basis = min(size, max(20, 4 * wanted))
-        with one_blas_thread():
-            found = eigsh(operator, wanted, which="LA", ncv=basis, tol=tolerance, rng=starts)
-        return found[0], found[1]
-
-    while True:
-        more_values, more_vectors = search(count, 0)
-        values, vectors = np.r_[values, more_values], np.c_[vectors, more_vectors]
+    values, rows, last, floor = np.empty(0), np.empty((0, size)), -np.inf, -np.inf
+    while floor < np.inf:
+        norm = float(np.abs(values).max(initial=0))
+        more, more_rows = _lanczos(apply, starts.normal(size=size), rows, norm, count, last, floor)
+        if not (more > last).any():
+            break
+        values, rows = np.concatenate([values, more]), np.concatenate([rows, more_rows])
         best = np.argsort(-values, kind="stable")[:count]
-        values, vectors = values[best], vectors[:, best]
-        slack = noise_level(size) * abs(values[0])
-        if values[-1] >= values[0] - slack or search(1, 1e-3)[0][0] <= values[-1] + slack:
-            return values, vectors
+        values, rows = values[best], rows[best]
+        if len(values) == count:  # a copy of the last value would change nothing
+            last = values[-1] + noise_level(size) * np.abs(values).max()
+            floor = values[values > last].min(initial=np.inf)
+    return values, np.ascontiguousarray(rows.T)
+
+
+def _lanczos(
+    apply: Operator,
+    start: Floats,
+    known: Floats,
+    norm: float,
+    count: int,
+    last: float,
+    floor: float,
+) -> tuple[Floats, Floats]:
+    """Up to `count` leading pairs orthogonal to the `known` rows.
+
+    It gives up, with none, once it has seen nothing above `last` and rules out a value at `floor`.
+    Thick restarts (Wu and Simon 2000) bound the memory. `norm` is a lower bound on the operator's.
+    ARPACK would do, but it cannot stop at a floor, and its BLAS threads would fight NumPy's.
+    """
+    width = max(36, 4 * count)
+    space = np.empty((len(known) + width + 1, len(start)))
+    space[: len(known)] = known
+    basis, projected, steps = space[len(known) :], np.zeros((width, width)), 0
+    _extend(space, len(known), start)
+    while True:
+        parts, rest = _extend(space, len(known) + steps + 1, apply(basis[steps]))
+        projected[steps, : steps + 1] = parts[len(known) :]
+        norm, steps = max(norm, abs(parts[-1]), rest), steps + 1
+        if steps % _CHECK_EVERY and steps < width and rest > _SETTLED * norm:
+            continue
+        values, mixes = eigenpairs(projected[:steps, :steps])
+        errors = rest * np.abs(mixes[-1, :count])
+        if errors.max() <= _SETTLED * max(norm, values[0]):
+            return values[:count], mixes[:, :count].T @ basis[:steps]
+        if values[0] <= last:
+            # The most that the start can hold of an eigenvector at or above the floor.
+            held = errors[0] * np.prod((values[0] - values[1:]) / (floor - values[1:]))
+            if held * np.sqrt(len(start)) < _CHANCE_OF_A_MISS * (floor - values[0]):
+                return values[:0], basis[:0]
+        if steps == width:
+            steps = count + (width - count) // 3
+            basis[:steps], basis[steps] = mixes[:, :steps].T @ basis[:width], basis[width]
+            projected[:steps, :steps] = np.diag(values[:steps])
+
+
+def _extend(space: Floats, filled: int, vector: Floats) -> tuple[Floats, float]:
+    """Add the direction of `vector` to orthonormal rows; return its parts along them and beyond."""
+    rows = space[:filled]
+    parts = rows.dot(vector)
+    vector = vector - parts.dot(rows)
+    vector -= rows.dot(vector).dot(rows)  # the second pass removes the first one's rounding
+    rest = math.sqrt(vector.dot(vector))
+    np.divide(vector, rest or 1.0, space[filled])
+    return parts, rest
