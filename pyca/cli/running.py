@@ -75,7 +75,7 @@ def run(name: str, options: Mapping[str, Any], words: Sequence[str], notes: Sequ
         source = f"{Path(options.get('file', '')).name}: {rows:,} rows and {columns:,} columns"
         files[options["report"]] = report_html(
             list(results.values()),
-            list(plots.values()),
+            [_quick(result, kinds) for result, kinds in plots.items()],
             code=str(job.script),
             command=shlex.join(["pyca", *words, *seed]),
             source=source if rows else None,
@@ -216,6 +216,10 @@ def _plot_options(
     if "cluster" in results and (cut := results["cluster"].tables()["cluster"]).shape[1] == 1:
         plots[results["fit"]]["dendrogram"].setdefault("k", int(cut.iloc[:, 0].max()))
     return plots
+
+
+def _quick(result: Result, kinds: Mapping[str, Any]) -> dict[str, Any]:
+    return {kind: options for kind, options in kinds.items() if kind not in result._slow_plots()}
 
 
 def _plot_value(function: Any, parameter: inspect.Parameter, word: str) -> Any:

@@ -1,5 +1,6 @@
 """What k-means and c-means share: their data, their starting centres and their results' base."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +24,7 @@ from pyca.core.random import RandomStream
 from pyca.core.results import Result
 
 _LARGEST = 1e140  # sums of squares of larger numbers could overflow
+_SILHOUETTE_ROWS = 100_000
 
 
 class Partition(Result):
@@ -55,6 +57,10 @@ class Partition(Result):
     @property
     def _clusters(self) -> pd.Index:
         return counted_from_one(len(self._centres), "cluster")
+
+    def _slow_plots(self) -> Mapping[str, str]:
+        slow = len(self._labels) > _SILHOUETTE_ROWS
+        return {"silhouette": "Its time grows with the square of the rows."} if slow else {}
 
     def _new_rows(self, newdata: Any) -> Matrix:
         return observations(new_rows(newdata, self._data.columns), "newdata")

@@ -71,6 +71,10 @@ class Result(Record):
             if isinstance(value, pd.DataFrame | pd.Series)
         }
 
+    def _slow_plots(self) -> Mapping[str, str]:
+        """The kinds of plot that a report draws only when asked, each with the reason."""
+        return {}
+
     def summary(self) -> str:
         """The summary as text."""
         blocks = [

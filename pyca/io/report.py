@@ -62,7 +62,8 @@ def write_report(
     code
         The Python that made the results, shown so that readers can reproduce them.
     plots
-        The kinds of plot to draw, each with its options. By default every kind is drawn.
+        The kinds of plot to draw, each with its options. By default every kind is drawn, but the
+        silhouette of more than 100,000 rows, whose time grows with their square.
 
     Examples
     --------
@@ -121,7 +122,12 @@ def _part(result: Result, plots: Mapping[str, Mapping[str, Any]] | None) -> dict
 
 
 def _figures(result: Result, plots: Mapping[str, Mapping[str, Any]] | None) -> Iterator[_Figure]:
-    kinds = [kind for kind in result.plots if plots is None or kind in plots]
+    slow = result._slow_plots()
+    kinds = [
+        kind for kind in result.plots if (kind not in slow if plots is None else kind in plots)
+    ]
+    for kind in slow.keys() - kinds:
+        yield _Figure(kind, f"{slow[kind]} Ask for this kind of plot by name.", None, False)
     for kind in with_progress(kinds, len(kinds), "Drawing"):
         options = (plots or {}).get(kind, {})
         try:

@@ -92,6 +92,22 @@ def panels(
     return [figure.add_subplot(grid[divmod(position, columns)]) for position in range(count)]
 
 
+def label_grid(grid: Sequence[Axes], columns: int, titles: Sequence[str], x: str, y: str) -> None:
+    """Title panels that share their scales, and label those along the left and the bottom.
+
+    Laying out text is most of the time that a large grid takes.
+    """
+    for place, (panel, title) in enumerate(zip(grid, titles, strict=True)):
+        left, bottom = place % columns == 0, place >= len(grid) - columns
+        panel.set_title(title, fontsize="medium", y=1)
+        panel.set(xlabel=x if bottom else "", ylabel=y if left else "")
+        panel.tick_params(labelleft=left, labelbottom=bottom)
+        for axis, labelled in (panel.xaxis, bottom), (panel.yaxis, left):
+            if not labelled:
+                axis.set_in_layout(False)
+                axis.set_label_coords(0, 0)
+
+
 def describe_points(ax: Axes, points: Any, details: Sequence[str]) -> None:
     """Give each (x, y) point the text that a report shows on hover."""
     hover_details.setdefault(ax, []).append((np.asarray(points, dtype=float), details))

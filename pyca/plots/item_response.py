@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from pyca.core.errors import InputError
-from pyca.plots.canvas import COLOURS, GUIDE_GREY, axes, colour, describe_points, panels
+from pyca.plots.canvas import COLOURS, GUIDE_GREY, axes, colour, describe_points, label_grid, panels
 from pyca.plots.correlation import coloured
 from pyca.plots.latent import chosen
 
@@ -113,12 +113,11 @@ def _by_item(
         return ax
     columns = min(len(shown), 3 if len(shown) < 10 else 5)
     drawn = panels(ax, len(shown), columns, (2.9, 2.4) if len(shown) < 10 else (2.3, 2.0))
-    for place, (panel, item) in enumerate(zip(drawn, shown, strict=True)):
+    for panel, item in zip(drawn, shown, strict=True):
         panel.axvline(0, color=GUIDE_GREY, linewidth=0.6)
         _draw_item(panel, curves[item])
-        panel.set(ylabel="" if place % columns else measure, **scales)
-        panel.set_xlabel("Ability" if place >= len(shown) - columns else "")
-        panel.set_title(f"{item!s:.26}", fontsize="medium")
+        panel.set(**scales)
+    label_grid(drawn, columns, [f"{item!s:.26}" for item in shown], "Ability", measure)
     return drawn[0]
 
 

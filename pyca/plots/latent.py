@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from pyca.core.errors import InputError, listed
 from pyca.core.options import one_of
-from pyca.plots.canvas import COLOURS, axes, colour, describe_points, marker, panels
+from pyca.plots.canvas import COLOURS, axes, colour, describe_points, label_grid, marker, panels
 
 MOST_PANELS = 60
 _BAR_GREY = "#D9D9D9"
@@ -257,15 +257,12 @@ def _panels(
     count, classes = len(titles), fit.membership.columns
     columns = 3 if count <= 9 else 5 if count <= 35 else 6
     drawn = panels(ax, count, columns, (2.9, 2.5) if count <= 9 else (2.3, 2.1))
-    for position, (panel, title) in enumerate(zip(drawn, titles, strict=True)):
+    for position, panel in enumerate(drawn):
         draw(panel, position)
-        panel.set_title(title if len(title) < 26 else f"{title[:24]}…", fontsize="medium")
         panel.set(xlim=(0.5, len(classes) + 0.5), ylim=_padded(limits))
         panel.set_xticks(classes[:: 1 + len(classes) // 11])
-        if position % columns == 0:
-            panel.set_ylabel(measure)
-        if position >= count - columns:
-            panel.set_xlabel(_group(fit))
+    short = [title if len(title) < 26 else f"{title[:24]}…" for title in titles]
+    label_grid(drawn, columns, short, _group(fit), measure)
     return drawn[0]
 
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
-from pyca.plots.canvas import axes, colour, describe_points, panels
+from pyca.plots.canvas import axes, colour, describe_points, label_grid, panels
 from pyca.plots.classical import score_bars
 from pyca.plots.latent import category_panels, chosen
 
@@ -68,7 +68,7 @@ def distractors(
     shown, groups = chosen(result.key.index, items, "items"), result.proportions.columns
     columns = min(len(shown), 3 if len(shown) < 10 else 5)
     drawn = panels(ax, len(shown), columns, (max(2.5, 0.3 * len(groups)), 2.3))
-    for place, (panel, item) in enumerate(zip(drawn, shown, strict=True)):
+    for panel, item in zip(drawn, shown, strict=True):
         shares, key = result.proportions.loc[item], result.key[item]
         shares = shares.iloc[np.argsort(shares.index != key, kind="stable")]
         for row, (option, share) in enumerate(shares.iterrows()):
@@ -79,7 +79,7 @@ def distractors(
             panel.bar(groups, share, 0.85, bottom, color=fill, edgecolor="white", linewidth=0.6)
             for group, middle in (bottom + share / 2)[share >= _LABELLED_SHARE].items():
                 panel.text(group, middle, f"{option!s:.5}", ha="center", va="center", size=7, c=ink)
-        panel.set_title(f"{item!s:.18} (key {key!s:.8})", fontsize="medium")
-        panel.set(xticks=groups, ylim=(0, 1), ylabel="" if place % columns else "Share")
-        panel.set_xlabel(f"Latent {groups.name}" if place >= len(shown) - columns else "")
+        panel.set(xticks=groups, ylim=(0, 1))
+    titles = [f"{item!s:.18} (key {result.key[item]!s:.8})" for item in shown]
+    label_grid(drawn, columns, titles, f"Latent {groups.name}", "Share")
     return drawn[0]

@@ -10,6 +10,7 @@ import pytest
 from matplotlib import pyplot
 
 import pyca
+from pyca.cli import main
 from pyca.io import atomic_write, inline_svg
 from pyca.io.writing import write_files
 
@@ -110,3 +111,16 @@ def test_a_report_in_a_browser(tmp_path):
         browser.set_window_size(500, 800)
         assert browser.execute_script("return document.body.scrollWidth <= innerWidth")
         assert browser.get_log("browser") == []
+
+
+def test_a_quadratic_plot_of_many_rows_is_drawn_only_when_asked_for(tmp_path, monkeypatch):
+    monkeypatch.setattr("pyca.cluster.partition._SILHOUETTE_ROWS", 100)
+    data, page = pyca.datasets.load("faithful"), tmp_path / "fit.html"
+    data.to_csv(tmp_path / "data.csv", index=False)
+    fit, left_out = pyca.kmeans(data, 2, seed=1), "Not drawn: <b>silhouette</b>"
+    pyca.write_report(fit, page)
+    assert left_out in page.read_text("utf-8")
+    main(["kmeans", str(tmp_path / "data.csv"), "--centers", "2", "--report", str(page)])
+    assert left_out in page.read_text("utf-8")
+    pyca.write_report(fit, page, plots={"silhouette": {}})
+    assert "<b>silhouette.</b>" in page.read_text("utf-8")
