@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import filterfalse
 from numbers import Real
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from pyca.core.errors import InputError, listed, quoted, warn
+from pyca.core.parallel import thread_map
 
 MISSING = frozenset({"", "NA"})
 # Among numbers these can only mean "no value". Among words they are answers.
@@ -65,11 +67,9 @@ def number(text: str, mark: str) -> float | None:
     return float(re.sub(rf"[^\w+{mark}-]", "", text).replace(mark, "."))
 
 
-def distinct_cells(cells: pd.Series) -> tuple[Any, list[Any]]:
-    """Each cell's position among the distinct ones, and those. An empty cell is None, at -1."""
-    codes, distinct = pd.factorize(cells)
-    gaps = [None] if len(codes) and codes.min() < 0 else []
-    return codes, distinct.tolist() + gaps
+def kinds(frame: pd.DataFrame) -> list[str]:
+    """NumPy's letter for each column's kind of value."""
+    return [dtype.kind for dtype in frame.dtypes.tolist()]
 
 
 class Column:
@@ -77,7 +77,9 @@ class Column:
 
     def __init__(self, cells: pd.Series, na_values: Collection[str]) -> None:
         self.name, self.cells = cells.name, cells
-        self.codes, self.distinct = distinct_cells(cells)
+        self.codes, distinct = pd.factorize(cells)
+        gaps = [None] if len(cells) and self.codes.min() < 0 else []  # which the code -1 finds
+        self.distinct = distinct.tolist() + gaps
         self.texts = [clean(cell) for cell in self.distinct]
         self.absent = [text in MISSING or text in na_values for text in self.texts]
         self.readings = {mark: found for mark in _NUMBER if (found := self._numbers(mark))}
@@ -135,15 +137,12 @@ def typed(
     na_values: Collection[str],
 ) -> pd.DataFrame:
     """Give each column its type. `parsed_with` is the decimal mark that the parser assumed."""
-    kinds = {name: dtype.kind for name, dtype in frame.dtypes.items()}
-    loose = {
-        name: Column(frame[name], na_values)
-        for name, kind in kinds.items()
-        if kind not in "biuf" and not _is_code(frame[name])
-    }
-    marks = {decimal} if decimal else _decimal_marks(frame, loose.values(), parsed_with)
-    changed = {name: column.values(marks) for name, column in loose.items()}
-    for name in [name for name, kind in kinds.items() if kind == "f"]:
+    kind_of = dict(zip(frame.columns.tolist(), kinds(frame), strict=True))
+    texts = [frame[name] for name, kind in kind_of.items() if kind not in "biuf"]
+    loose = thread_map(partial(Column, na_values=na_values), [*filterfalse(_is_code, texts)])
+    marks = {decimal} if decimal else _decimal_marks(frame, loose, parsed_with)
+    changed = {column.name: column.values(marks) for column in loose}
+    for name in [name for name, kind in kind_of.items() if kind == "f"]:
         if (whole := whole_if_possible(frame[name].to_numpy())).dtype.kind == "i":
             changed[name] = whole
     return pd.DataFrame(dict(frame.items()) | changed, copy=False) if changed else frame
@@ -159,7 +158,8 @@ def _decimal_marks(frame: pd.DataFrame, loose: Collection[Column], parsed: str |
     """The marks that the table shows it uses; both if it shows neither."""
     shown = {next(iter(c.readings)): c.name for c in loose if len(c.readings) == 1}
     if parsed and any(column.readings for column in loose):
-        fractional = (frame.select_dtypes("float").mod(1) > 0).any()
+        floats = frame.select_dtypes("float")
+        fractional = (floats > np.floor(floats)).any()
         if fractional.any():
             shown[parsed] = fractional.idxmax()
     if len(shown) == 2 and parsed:

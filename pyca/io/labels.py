@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyca.core.arrays import Floats
 from pyca.core.errors import InputError, listed, quoted, warn
-from pyca.io.cells import clean, is_identifier
+from pyca.io.cells import clean, is_identifier, kinds
 
 Totals = Literal["auto", "drop", "keep"]
 
@@ -47,10 +47,10 @@ def _likely_labels(frame: pd.DataFrame) -> str | None:
     first: str = frame.columns[0]
     if first == "":
         return first
-    for name in filter(is_identifier, frame.columns):
+    for name in filter(is_identifier, frame.columns.tolist()):
         if str(name).lower() == "id" or frame[name].dropna().is_unique:
             return str(name)
-    texts = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
+    texts = [frame.columns[at] for at, kind in enumerate(kinds(frame)) if kind == "O"]
     candidate: str = texts[0] if len(texts) == 1 else first
     if candidate in texts:
         cells = frame[candidate]
@@ -73,12 +73,12 @@ def with_labels(frame: pd.DataFrame, name: str) -> pd.DataFrame:
 
 def without_totals(frame: pd.DataFrame, totals: Totals, *, columns_too: bool) -> pd.DataFrame:
     """Leave out a row or column that holds the sums of the others, and say so."""
-    numeric = [at for at, dtype in enumerate(frame.dtypes) if dtype.kind in "iuf"]
+    numeric = [at for at, kind in enumerate(kinds(frame)) if kind in "iuf"]
     if totals == "keep" or not numeric:
         return frame
     values = frame.iloc[:, numeric].to_numpy(float, na_value=0.0)
     labels = frame.index
-    texts = [at for at, dtype in enumerate(frame.dtypes) if dtype.kind == "O"]
+    texts = [at for at, kind in enumerate(kinds(frame)) if kind == "O"]
     if isinstance(labels, pd.RangeIndex) and texts:
         labels = pd.Index(frame.iloc[:, texts[0]])
     row = _total(values, labels, "row", totals)

@@ -10,7 +10,8 @@ import pandas as pd
 from pyca.core.arrays import Bools
 from pyca.core.errors import InputError, listed, warn
 from pyca.core.inputs import require_unique
-from pyca.io.cells import MISSING, MISSING_NUMBER, clean, distinct_cells, is_number
+from pyca.core.parallel import thread_map
+from pyca.io.cells import MISSING, MISSING_NUMBER, clean, is_number, kinds
 
 HEAD_ROWS = 60
 """The header is looked for in this many rows."""
@@ -83,7 +84,9 @@ def trim(body: pd.DataFrame, names: list[str] | None, *, whole: bool) -> pd.Data
     else:
         names = names + [""] * (body.shape[1] - len(names))
         labels = [names[at] for at in used]
-        if empty := [names[at] for at in np.setdiff1d(range(len(names)), used) if names[at]]:
+        if empty := [
+            names[at] for at in sorted({*range(len(names))} - {*used.tolist()}) if names[at]
+        ]:
             warn(f"Left out columns with no values: {listed(empty)}.")
         for at in used[1:]:
             if not names[at]:
@@ -93,10 +96,11 @@ def trim(body: pd.DataFrame, names: list[str] | None, *, whole: bool) -> pd.Data
                     "which has no name. Name the column, quote text that holds the separator, "
                     "or say how to read the file with header= or sep=."
                 )
-        require_unique(pd.Index(labels), "Its columns")
     if (len(rows), len(used)) != body.shape:
         body = body.iloc[rows, used]
-    return body.set_axis(labels, axis=1).reset_index(drop=True)
+    body = body.set_axis(labels, axis=1).reset_index(drop=True)
+    require_unique(body.columns, "Its columns")
+    return body
 
 
 def _top_row(head: Sequence[Sequence[str]], filled: list[int]) -> int:
@@ -175,10 +179,12 @@ def _is_note(cells: list[str], width: int) -> bool:
 
 def _filled(body: pd.DataFrame) -> Bools:
     filled: Bools = body.notna().to_numpy(copy=True)
-    for at, dtype in enumerate(body.dtypes):
-        if dtype.kind not in "biuf":
-            codes, distinct = distinct_cells(body.iloc[:, at])
-            blank = np.array([isinstance(cell, str) and not cell.strip() for cell in distinct])
-            if blank.any():
-                filled[:, at] &= ~blank[codes]
+    texts = {at: body.iloc[:, at] for at, kind in enumerate(kinds(body)) if kind not in "biuf"}
+    for at, blanks in zip(texts, thread_map(_blanks, list(texts.values())), strict=True):
+        if blanks:
+            filled[:, at] &= ~texts[at].isin(blanks).to_numpy()
     return filled
+
+
+def _blanks(cells: pd.Series) -> list[str]:
+    return [cell for cell in cells.unique().tolist() if isinstance(cell, str) and not cell.strip()]

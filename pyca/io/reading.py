@@ -171,7 +171,7 @@ def read_chunks(
 
 def select(names: pd.Index, wanted: Sequence[str]) -> list[str]:
     """The columns meant by names, positions from 1 and ranges such as "q1:q9" or "2:5"."""
-    by_text = {str(name): at for at, name in enumerate(names)}
+    by_text = {str(name): at for at, name in enumerate(names.tolist())}
     positions = {str(at + 1): at for at in range(len(names))} | by_text
     chosen: list[str] = []
     for word in map(clean, _as_list(wanted)):
@@ -238,18 +238,19 @@ def _roles(
     index: str | bool | None,
 ) -> tuple[str | None, list[str]]:
     """The column of row labels, and the columns to keep."""
-    kept = list(frame.columns) if columns is None else select(frame.columns, columns)
+    kept = frame.columns.tolist() if columns is None else select(frame.columns, columns)
     labels = None
     if index is None and isinstance(frame.index, pd.RangeIndex):
         labels = label_column(frame, named, chosen=() if columns is None else kept)
     elif index is not None and index is not False:
         labels = frame.columns[0] if index is True else select(frame.columns, [index])[0]
-    left_out = {labels, *select(frame.columns, exclude or ())}
+    left_out = {labels, *(select(frame.columns, exclude) if exclude else ())}
     return labels, [name for name in kept if name not in left_out]
 
 
 def _arranged(frame: pd.DataFrame, labels: str | None, kept: list[str]) -> pd.DataFrame:
-    return (frame if labels is None else with_labels(frame, labels))[kept]
+    frame = frame if labels is None else with_labels(frame, labels)
+    return frame if kept == frame.columns.tolist() else frame[kept]
 
 
 def _like_earlier(chunk: pd.DataFrame, is_text: dict[str, bool]) -> pd.DataFrame:

@@ -83,7 +83,10 @@ def _csv(frame: pd.DataFrame) -> bytes:
     for at, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
             frame.isetitem(at, frame.iloc[:, at].astype(object).map(_inert))
-    text: str = frame.rename(columns=_inert).to_csv(index=False, lineterminator="\r\n")
+    # Python prints its own floats faster than NumPy does.
+    text: str = (
+        frame.astype(object).rename(columns=_inert).to_csv(index=False, lineterminator="\r\n")
+    )
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # Excel needs the mark.
 
 
