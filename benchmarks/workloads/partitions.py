@@ -25,14 +25,17 @@ def answers(rows: int, variables: int) -> pd.DataFrame:
     return pd.DataFrame(levels).add_prefix("q").astype("category")
 
 
-def _sklearn(x: Any, centers: int, nstart: int, **_: Any) -> Any:
+def _sklearn(x: Any, centers: int, nstart: int, algorithm: str, **_: Any) -> Any:
+    """Lloyd's algorithm from other starts; beside pyca's Lloyd, with R's limit of 10 passes."""
     from sklearn.cluster import KMeans
 
-    return KMeans(centers, init="random", n_init=nstart, random_state=1).fit(x)
+    passes = 10 if algorithm == "Lloyd" else 300
+    return KMeans(centers, init="random", n_init=nstart, max_iter=passes, random_state=1).fit(x)
 
 
 def _kmeans(kind: str, rows: int, columns: int, algorithm: str = "Hartigan-Wong") -> Workload:
     options = {"centers": 8, "nstart": 5, "seed": 1, "algorithm": algorithm}
+    peer = Peer(call=_sklearn, target=2 if algorithm == "Lloyd" else None)
     return Workload(
         name=f"kmeans {algorithm}, {rows:,} x {columns}, {kind}, 5 starts",
         inputs=lambda: {
@@ -40,7 +43,7 @@ def _kmeans(kind: str, rows: int, columns: int, algorithm: str = "Hartigan-Wong"
             **options,
         },
         comparison="kmeans",
-        peers={"scikit-learn": Peer(call=_sklearn, target=None)} if kind == "blobs" else {},
+        peers={"scikit-learn": peer} if kind == "blobs" or algorithm == "Lloyd" else {},
     )
 
 

@@ -1,11 +1,11 @@
-"""Distances from one row to all later rows.
+"""Distances from one row to all later rows, and their sums by cluster.
 
 Terms are added column by column and never fused, as in R: the last bit decides ties in a tree.
 """
 
 import numpy as np
 
-from pyca.core.arrays import Floats
+from pyca.core.arrays import Floats, Ints
 from pyca.core.compiler import kernel
 
 EUCLIDEAN, MAXIMUM, MANHATTAN, CANBERRA, BINARY, MINKOWSKI = range(6)
@@ -29,7 +29,10 @@ def fill_rows(
             total = out[offset + low : offset + last]
             for j in range(len(total)):
                 total[j], used[j], present[j] = 0.0, 0.0, 0.0
-            for column in range(width):
+            fours = width // 4 * 4 if metric == EUCLIDEAN and not gaps else 0
+            for column in range(0, fours, 4):
+                _add_four_squares(columns, column, row, low, total)
+            for column in range(fours, width):
                 mine, others = columns[column, row], columns[column, low:last]
                 if not np.isnan(mine):
                     _add_terms(mine, others, metric, power, total, used)
@@ -37,6 +40,18 @@ def fill_rows(
                         for j in range(len(others)):
                             present[j] += not np.isnan(others[j])
             _finish(metric, power, gaps, width, total, used, present)
+
+
+@kernel(inline=True)
+def _add_four_squares(columns: Floats, first: int, row: int, low: int, total: Floats) -> None:
+    """Four columns at once spare loads and stores."""
+    a, b = columns[first, low:], columns[first + 1, low:]
+    c, d = columns[first + 2, low:], columns[first + 3, low:]
+    my_a, my_b = columns[first, row], columns[first + 1, row]
+    my_c, my_d = columns[first + 2, row], columns[first + 3, row]
+    for j in range(len(total)):
+        partial = total[j] + (my_a - a[j]) ** 2 + (my_b - b[j]) ** 2
+        total[j] = partial + (my_c - c[j]) ** 2 + (my_d - d[j]) ** 2
 
 
 @kernel(inline=True)
@@ -95,3 +110,38 @@ def _finish(
     elif metric == MINKOWSKI and power != 1:
         for j in range(len(total)):
             total[j] = total[j] ** (1 / power)
+
+
+@kernel
+def sums_from_observations(columns: Floats, labels: Ints, first: int, sums: Floats) -> None:
+    """Add up, in row order, the distances from the rows from `first` to each cluster's rows."""
+    squares, fours = np.empty(sums.shape[1]), len(columns) // 4 * 4
+    for other in range(len(labels)):
+        for row in range(len(squares)):
+            squares[row] = 0.0
+        for column in range(0, fours, 4):
+            _add_four_squares(columns, column, other, first, squares)
+        for column in range(fours, len(columns)):
+            values, value = columns[column, first:], columns[column, other]
+            for row in range(len(squares)):
+                squares[row] += (values[row] - value) ** 2
+        total = sums[labels[other]]
+        for row in range(len(squares)):
+            total[row] += np.sqrt(squares[row])
+
+
+@kernel
+def sums_from_distances(condensed: Floats, labels: Ints, first: int, sums: Floats) -> None:
+    """The same from the distances of the pairs (0, 1), (0, 2), ..., (1, 2), ..."""
+    n, count = len(labels), sums.shape[1]
+    for earlier in range(first + count):
+        skipped = max(earlier + 1 - first, 0)
+        start = earlier * (2 * n - earlier - 3) // 2 + first + skipped - 1
+        total, distances = sums[labels[earlier], skipped:], condensed[start:]
+        for row in range(count - skipped):
+            total[row] += distances[row]
+    for row in range(count):
+        at = first + row
+        distances, later = condensed[at * (2 * n - at - 1) // 2 :], labels[at + 1 :]
+        for other in range(len(later)):
+            sums[later[other], row] += distances[other]

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any, ClassVar, Literal, NamedTuple
+from operator import attrgetter
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from pyca.cluster.partition import Partition, drawn_centres, given_centres, is_c
 from pyca.core.arrays import Floats, Ints
 from pyca.core.errors import InputError, listed, warn
 from pyca.core.options import one_of, whole_number
-from pyca.core.parallel import blocks, thread_map
+from pyca.core.parallel import blocks, stop_if_abandoned, thread_map
 from pyca.core.random import RandomStream, SampleKind
 from pyca.core.results import Section
 
@@ -75,7 +76,7 @@ class KMeans(Partition):
         """The cluster whose centre is nearest to each new row; columns are matched by name."""
         new = self._new_rows(newdata)
         labels = np.zeros(len(new.rows), np.int64)
-        _assign(new.values, self._centres, labels)
+        _assign(np.ascontiguousarray(new.values.T), self._centres, labels)
         return pd.Series(labels + 1, new.rows, name="cluster")
 
     def fitted(self) -> pd.DataFrame:
@@ -145,7 +146,7 @@ def kmeans(
     """
     data = observations(x)
     iter_max, nstart = whole_number("iter_max", iter_max), whole_number("nstart", nstart)
-    one_of("algorithm", algorithm, _ALGORITHMS)
+    one_of("algorithm", algorithm, ("Hartigan-Wong", "Lloyd", "Forgy", "MacQueen"))
     stream = RandomStream(seed, sample_kind=sample_kind)
     if is_count(centers):
         starts = drawn_centres(data.values, centers, stream, nstart)
@@ -176,108 +177,84 @@ def kmeans(
     )
 
 
-class _Run(NamedTuple):
-    labels: Ints
-    centres: Floats
-    sizes: Floats
-    withinss: Floats
-    iterations: int
-    fault: int
+class _Run:
+    """The clusters that one start leads to. `columns` is `x` transposed."""
 
-    @property
-    def total(self) -> float:
-        """Summed in R's extended precision, so that equally good starts stay tied."""
-        return float(self.withinss.cumsum(dtype=np.longdouble)[-1])
+    def __init__(self, x: Floats, columns: Floats, algorithm: str, most: int, centres: Floats):
+        self.x, self.columns, self.centres = x, columns, centres
+        self.labels = labels = np.full(len(x), -1, np.int64)
+        self.sizes, self.withinss = np.zeros(len(centres)), np.zeros(len(centres))
+        if algorithm == "Hartigan-Wong":
+            self.iterations, self.fault = self._hartigan_wong(most)
+            kernels.centre(x, labels, centres, self.sizes)
+            kernels.add_squares_by_column(columns, labels, centres, self.withinss)
+        else:
+            iterate = self._macqueen if algorithm == "MacQueen" else self._lloyd
+            self.iterations, self.fault = iterate(most)
+            kernels.add_squares(x, labels, centres, self.withinss)
+        # Summed in R's extended precision, so that equally good starts stay tied.
+        self.total = float(np.add.accumulate(self.withinss, dtype=np.longdouble)[-1])
+
+    def _lloyd(self, most: int) -> tuple[int, int]:
+        for iteration in range(1, most + 1):
+            stop_if_abandoned()
+            if not _assign(self.columns, self.centres, self.labels):
+                return iteration, CONVERGED
+            kernels.centre(self.x, self.labels, self.centres, self.sizes)
+        return most + 1, OUT_OF_ITERATIONS
+
+    def _macqueen(self, most: int) -> tuple[int, int]:
+        self._lloyd(1)
+        for iteration in range(1, most + 1):
+            stop_if_abandoned()
+            if not kernels.macqueen_pass(self.x, self.centres, self.sizes, self.labels):
+                return iteration, CONVERGED
+        return most + 1, OUT_OF_ITERATIONS
+
+    def _hartigan_wong(self, most: int) -> tuple[int, int]:
+        n, k = len(self.x), len(self.centres)
+        if k == n:
+            raise InputError(
+                f"Hartigan-Wong needs fewer clusters than the {n} rows. Lower centers."
+            )
+        rivals, fresh, bounds = np.empty(n, np.int64), np.full(k, n, np.int64), np.empty((n, 2))
+        _assign(self.columns, self.centres, self.labels, rivals)
+        kernels.centre(self.x, self.labels, self.centres, self.sizes)
+        if empty := _empty_clusters(self.sizes):
+            raise InputError(f"No row is nearest to starting centre {empty}. Choose other centers.")
+        state, calm = (self.x, self.centres, self.sizes, self.labels, rivals, fresh), 0
+        for iteration in range(1, most + 1):
+            if (calm := kernels.optimal_transfers(*state, calm)) == n:
+                return iteration, CONVERGED
+            travel, step, end, limit = np.zeros(k), 0, n, _SWAP_PASSES * n - 1
+            while step < min(end, limit):
+                stop_if_abandoned()
+                step, end = kernels.quick_transfers(*state, bounds, travel, step, end, limit)
+            if end > limit:
+                return iteration, OUT_OF_SWAPS
+            if k == 2:  # the rival is the only other cluster
+                return iteration, CONVERGED
+            calm = calm if end == n else 0
+        return most + 1, OUT_OF_ITERATIONS
 
 
 def _best_run(x: Floats, starts: list[Floats], algorithm: str, iter_max: int) -> _Run:
-    columns = np.ascontiguousarray(x.T) if algorithm == "Hartigan-Wong" else None
-    run = partial(_run, x, columns, algorithm, iter_max)
+    run = partial(_Run, x, np.ascontiguousarray(x.T), algorithm, iter_max)
     if x.size * len(starts[0]) < _THREADS_FROM:
-        return min(map(run, starts), key=_total)
+        return min(map(run, starts), key=attrgetter("total"))
     batches = (thread_map(run, starts[a:b]) for a, b in blocks(len(starts), _STARTS_AT_ONCE))
-    return min((done for batch in batches for done in batch), key=_total)
+    return min((done for batch in batches for done in batch), key=attrgetter("total"))
 
 
-def _total(run: _Run) -> float:
-    return run.total
-
-
-def _run(x: Floats, columns: Floats | None, algorithm: str, iter_max: int, centres: Floats) -> _Run:
-    labels, (sizes, withinss) = np.full(len(x), -1, np.int64), np.zeros((2, len(centres)))
-    iterations, fault = _ALGORITHMS[algorithm](x, centres, sizes, labels, iter_max)
-    if columns is None:
-        kernels.add_squares(x, labels, centres, withinss)
-    else:
-        kernels.centre(x, labels, centres, sizes)
-        kernels.add_squares_by_column(columns, labels, centres, withinss)
-    return _Run(labels, centres, sizes, withinss, iterations, fault)
-
-
-def _assign(x: Floats, centres: Floats, labels: Ints, rivals: Ints = _NO_RIVALS) -> int:
-    def assign_block(block: tuple[int, int]) -> int:
-        rows = slice(*block)
-        return kernels.assign(x[rows], centres, labels[rows], rivals[rows])
-
-    return sum(thread_map(assign_block, blocks(len(x), _BLOCK)))
-
-
-def _lloyd(x: Floats, centres: Floats, sizes: Floats, labels: Ints, most: int) -> tuple[int, int]:
-    for iteration in range(1, most + 1):
-        if not _assign(x, centres, labels):
-            return iteration, CONVERGED
-        kernels.centre(x, labels, centres, sizes)
-    return most + 1, OUT_OF_ITERATIONS
-
-
-def _macqueen(
-    x: Floats, centres: Floats, sizes: Floats, labels: Ints, most: int
-) -> tuple[int, int]:
-    _lloyd(x, centres, sizes, labels, 1)
-    for iteration in range(1, most + 1):
-        if not kernels.macqueen_pass(x, centres, sizes, labels):
-            return iteration, CONVERGED
-    return most + 1, OUT_OF_ITERATIONS
-
-
-def _hartigan_wong(
-    x: Floats, centres: Floats, sizes: Floats, labels: Ints, most: int
-) -> tuple[int, int]:
-    n, k = len(x), len(centres)
-    if k == n:
-        raise InputError(f"Hartigan-Wong needs fewer clusters than the {n} rows. Lower centers.")
-    rivals, fresh = np.empty(n, np.int64), np.full(k, n, np.int64)
-    _assign(x, centres, labels, rivals)
-    kernels.centre(x, labels, centres, sizes)
-    if empty := _empty_clusters(sizes):
-        raise InputError(f"No row is nearest to starting centre {empty}. Choose other centers.")
-    state, calm = (x, centres, sizes, labels, rivals, fresh), 0
-    for iteration in range(1, most + 1):
-        if (calm := kernels.optimal_transfers(*state, calm)) == n:
-            return iteration, CONVERGED
-        bounds, travel = np.full((n, 2), np.inf), np.zeros(k)
-        step, settled_at, limit = 0, n, _SWAP_PASSES * n - 1
-        while step < (last := min(settled_at, limit)):
-            if (swap := kernels.quick_transfers(*state, bounds, travel, step, limit)) >= 0:
-                settled_at, calm = swap + n + 1, 0
-            step += n
-        if settled_at > last:
-            return iteration, OUT_OF_SWAPS
-        if k == 2:  # the rival is the only other cluster
-            return iteration, CONVERGED
-    return most + 1, OUT_OF_ITERATIONS
-
-
-_ALGORITHMS = {
-    "Hartigan-Wong": _hartigan_wong,
-    "Lloyd": _lloyd,
-    "Forgy": _lloyd,
-    "MacQueen": _macqueen,
-}
+def _assign(columns: Floats, centres: Floats, labels: Ints, rivals: Ints = _NO_RIVALS) -> int:
+    if len(labels) <= _BLOCK:
+        return kernels.assign(columns, 0, len(labels), centres, labels, rivals)
+    parts = blocks(len(labels), _BLOCK)
+    return sum(thread_map(lambda b: kernels.assign(columns, *b, centres, labels, rivals), parts))
 
 
 def _empty_clusters(sizes: Floats) -> str:
-    return "" if sizes.all() else listed(np.flatnonzero(sizes == 0) + 1)
+    return "" if np.count_nonzero(sizes) == len(sizes) else listed(np.flatnonzero(sizes == 0) + 1)
 
 
 def _why_stopped(run: _Run, iter_max: int) -> str:

@@ -11,6 +11,8 @@ import numpy as np
 from pyca.core.arrays import Floats, Ints
 from pyca.core.compiler import kernel
 
+ROWS = 256
+CELLS_AT_ONCE = 2**26  # a fraction of a second, after which Ctrl-C is seen
 SLACK = 1e-9  # far more than the rounding that a bound on a distance can gather
 
 
@@ -30,29 +32,40 @@ def _squared_to_all(x: Floats, row: int, centres: Floats, out: Floats) -> None:
         out[a], out[b], out[c], out[d] = to_a, to_b, to_c, to_d
 
 
-@kernel(inline=True)
-def _nearest(distances: Floats) -> int:
-    """The first smallest; an empty cluster's NaN never wins."""
-    best, least = 0, math.inf
-    for cluster in range(len(distances)):
-        closer = distances[cluster] < least
-        best = cluster if closer else best
-        least = distances[cluster] if closer else least
-    return best
-
-
 @kernel
-def assign(x: Floats, centres: Floats, labels: Ints, rivals: Ints) -> int:
-    """Label rows by their nearest centre and count the changes. Fills `rivals`, if not empty."""
-    distances, changes = np.empty(len(centres)), 0
-    for row in range(len(x)):
-        _squared_to_all(x, row, centres, distances)
-        nearest = _nearest(distances)
-        changes += nearest != labels[row]
-        labels[row] = nearest
-        if len(rivals):
-            distances[nearest] = math.inf
-            rivals[row] = _nearest(distances)
+def assign(
+    columns: Floats, first: int, last: int, centres: Floats, labels: Ints, rivals: Ints
+) -> int:
+    """Label rows `first` to `last` by their nearest centre, and count the changes.
+
+    Fills `rivals`, if not empty. Of equals the first wins, and an empty cluster's NaN never does.
+    The data are transposed and the choices are sums, so that the loops over rows vectorise.
+    """
+    work, changes = np.empty((5, ROWS)), 0
+    squares, least, second, nearest, rival = work[0], work[1], work[2], work[3], work[4]
+    for start in range(first, last, ROWS):
+        count = min(ROWS, last - start)
+        for row in range(count):
+            least[row], second[row], nearest[row], rival[row] = math.inf, math.inf, 0, 0
+        for cluster in range(len(centres)):
+            for row in range(count):
+                squares[row] = 0.0
+            for column in range(len(columns)):
+                values, at = columns[column, start:], centres[cluster, column]
+                for row in range(count):
+                    squares[row] += (values[row] - at) ** 2
+            for row in range(count):
+                new, best, next_best, own = squares[row], least[row], second[row], nearest[row]
+                wins, places = new < best, new < next_best
+                least[row] = new if wins else best
+                second[row] = best if wins else new if places else next_best
+                nearest[row] += wins * (cluster - own)
+                rival[row] += places * ((own if wins else cluster) - rival[row])
+        for row in range(count):
+            changes += nearest[row] != labels[start + row]
+            labels[start + row] = nearest[row]
+            if len(rivals):
+                rivals[start + row] = rival[row]
     return changes
 
 
@@ -98,7 +111,10 @@ def macqueen_pass(x: Floats, centres: Floats, sizes: Floats, labels: Ints) -> in
     distances, moves = np.empty(len(centres)), 0
     for row in range(len(x)):
         _squared_to_all(x, row, centres, distances)
-        old, new = labels[row], _nearest(distances)
+        old, new, least = labels[row], 0, math.inf
+        for cluster in range(len(centres)):
+            closer = distances[cluster] < least
+            new, least = cluster if closer else new, distances[cluster] if closer else least
         if old != new:
             moves += 1
             labels[row] = new
@@ -110,7 +126,7 @@ def macqueen_pass(x: Floats, centres: Floats, sizes: Floats, labels: Ints) -> in
     return moves
 
 
-@kernel
+@kernel(inline=True)
 def _resize(x: Floats, row: int, centres: Floats, sizes: Floats, cluster: int, by: float) -> None:
     """Add the row to a cluster (by 1) or take it out (by -1)."""
     size = sizes[cluster]
@@ -175,48 +191,62 @@ def quick_transfers(
     fresh: Ints,
     bounds: Floats,
     travel: Floats,
-    first_step: int,
-    last_step: int,
-) -> int:
-    """One pass that swaps each row between its cluster and its rival where that gains.
+    step: int,
+    end: int,
+    limit: int,
+) -> tuple[int, int]:
+    """Passes from `step` that swap each row between its cluster and its rival where that gains.
 
-    Stops before `last_step`, and returns the step of its last swap, or -1. `travel` adds up how
-    far each centre moves in each pass. With it, `bounds` limits a row's distance to its own centre
-    from above and to its rival's from below, which clears most rows without reading them.
+    They are done at step `end`, which each swap puts a whole pass ahead, or at `limit`. Returns
+    `step` and `end`, early if the work is long. `travel` adds up how far each centre moves in each
+    pass. With it, `bounds` limits a row's distance to its own centre from above and to its rival's
+    from below, which clears most rows without reading them.
     """
-    n, last_swap = len(x), -1
-    origins, moved = centres.copy(), np.zeros(len(sizes))
-    leaving, joining = np.empty(len(sizes)), np.empty(len(sizes))
-    for cluster in range(len(sizes)):
-        leaving[cluster] = sizes[cluster] / (sizes[cluster] - 1)
-        joining[cluster] = sizes[cluster] / (sizes[cluster] + 1)
-    for row in range(min(n, last_step - first_step)):
-        step, own, rival = first_step + row, labels[row], rivals[row]
-        at_most = bounds[row, 0] + (travel[own] + moved[own]) * (1 + SLACK)
-        at_least = bounds[row, 1] - (travel[rival] + moved[rival]) * (1 + SLACK)
-        if at_least * abs(at_least) * joining[rival] > at_most * at_most * leaving[own]:
-            continue
-        if sizes[own] == 1 or step >= max(fresh[own], fresh[rival]):
-            continue
-        to_own = to_rival = 0.0
-        for column in range(x.shape[1]):
-            to_own += (x[row, column] - centres[own, column]) ** 2
-            to_rival += (x[row, column] - centres[rival, column]) ** 2
-        if to_rival < to_own * leaving[own] / joining[rival]:
-            labels[row], rivals[row], last_swap = rival, own, step
-            bounds[row, 0] = math.inf
-            for cluster, by in ((own, -1.0), (rival, 1.0)):
-                _resize(x, row, centres, sizes, cluster, by)
-                squares = 0.0
-                for column in range(x.shape[1]):
-                    squares += (centres[cluster, column] - origins[cluster, column]) ** 2
-                moved[cluster] = math.sqrt(squares)
-                leaving[cluster] = sizes[cluster] / (sizes[cluster] - 1)
-                joining[cluster] = sizes[cluster] / (sizes[cluster] + 1)
-                fresh[cluster] = n + step
-        else:
-            bounds[row, 0] = math.sqrt(to_own) * (1 + SLACK) + moved[own] - travel[own]
-            bounds[row, 1] = math.sqrt(to_rival) * (1 - SLACK) - moved[rival] + travel[rival]
-    for cluster in range(len(sizes)):
-        travel[cluster] += moved[cluster]
-    return last_swap
+    n, k, pause = len(x), len(sizes), step + 1 + CELLS_AT_ONCE // x.shape[1]
+    origins, moved, leaving, joining = (
+        np.empty(centres.shape),
+        np.empty(k),
+        np.empty(k),
+        np.empty(k),
+    )
+    if step == 0:
+        for row in range(n):
+            bounds[row, 0], bounds[row, 1] = math.inf, 0
+    while step < min(end, limit, pause):
+        for cluster in range(k):
+            leaving[cluster] = sizes[cluster] / (sizes[cluster] - 1)
+            joining[cluster] = sizes[cluster] / (sizes[cluster] + 1)
+            moved[cluster] = 0
+            for column in range(x.shape[1]):
+                origins[cluster, column] = centres[cluster, column]
+        for row in range(min(n, limit - step)):
+            own, rival = np.uint64(labels[row]), np.uint64(rivals[row])
+            at_most = bounds[row, 0] + (travel[own] + moved[own]) * (1 + SLACK)
+            at_least = bounds[row, 1] - (travel[rival] + moved[rival]) * (1 + SLACK)
+            if at_least * abs(at_least) * joining[rival] > at_most * at_most * leaving[own]:
+                continue
+            if sizes[own] == 1 or step + row >= max(fresh[own], fresh[rival]):
+                continue
+            to_own = to_rival = 0.0
+            for column in range(x.shape[1]):
+                to_own += (x[row, column] - centres[own, column]) ** 2
+                to_rival += (x[row, column] - centres[rival, column]) ** 2
+            if to_rival < to_own * leaving[own] / joining[rival]:
+                labels[row], rivals[row], end = rival, own, step + row + n + 1
+                bounds[row, 0] = math.inf
+                for cluster, by in ((rivals[row], -1.0), (labels[row], 1.0)):
+                    _resize(x, row, centres, sizes, cluster, by)
+                    squares = 0.0
+                    for column in range(x.shape[1]):
+                        squares += (centres[cluster, column] - origins[cluster, column]) ** 2
+                    moved[cluster] = math.sqrt(squares)
+                    leaving[cluster] = sizes[cluster] / (sizes[cluster] - 1)
+                    joining[cluster] = sizes[cluster] / (sizes[cluster] + 1)
+                    fresh[cluster] = n + step + row
+            else:
+                bounds[row, 0] = math.sqrt(to_own) * (1 + SLACK) + moved[own] - travel[own]
+                bounds[row, 1] = math.sqrt(to_rival) * (1 - SLACK) - moved[rival] + travel[rival]
+        for cluster in range(k):
+            travel[cluster] += moved[cluster]
+        step += n
+    return step, end

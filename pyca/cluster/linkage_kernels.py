@@ -130,22 +130,23 @@ def _joined(rule: int, a: float, b: float, ab: float, na: float, nb: float, nk: 
     return (na * a + nb * b - na * nb * ab / (na + nb)) / (na + nb)
 
 
-@kernel
+@kernel(never_nan=True)
 def _first_least(values: Floats, gone: Floats, floor: float) -> tuple[int, float]:
     """The first least live value and its place, stopping at a known `floor`; (-1, inf) if none."""
-    place, least = -1, np.inf
+    first, least = len(values), np.inf
     for start in range(0, len(values), _CHUNK):
-        chunk, absent = values[start : start + _CHUNK], gone[start : start + _CHUNK]
-        lower = 0
-        for j in range(len(chunk)):
-            lower += chunk[j] + absent[j] < least
-        if lower:
-            for j in range(len(chunk)):
-                if chunk[j] + absent[j] < least:
-                    place, least = start + j, chunk[j]
+        lowest = np.inf
+        for j in range(np.uint64(start), np.uint64(min(start + _CHUNK, len(values)))):
+            value = values[j] + gone[j]
+            lowest = value if value < lowest else lowest
+        if lowest < least:
+            first, least = start, lowest
             if least <= floor:
                 break
-    return place, least
+    for place in range(np.uint64(first), np.uint64(len(values))):
+        if values[place] + gone[place] == least:
+            return np.int64(place), least  # type: ignore[return-value]
+    return -1, least
 
 
 @kernel(inline=True)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from pyca.cluster import silhouette_kernels as kernels
+from pyca.cluster import distance_kernels as kernels
 from pyca.cluster.distance import Distances
 from pyca.cluster.mds import require_usable
 from pyca.cluster.partition import Partition, observations, read_groups
@@ -116,10 +116,10 @@ def silhouette(x: Any, dist: Any = None) -> Silhouette:
     add_up: Callable[[Floats, Ints, int, Floats], None]
     if isinstance(dist, Distances):
         require_usable(dist, "dist")
-        rows, source, add_up = dist.labels, dist.values, kernels.from_distances
+        rows, source, add_up = dist.labels, dist.values, kernels.sums_from_distances
     else:
         data = x._data if dist is None and isinstance(x, Partition) else _observations(dist)
-        rows, source, add_up = data.rows, data.values.T, kernels.from_observations
+        rows, source, add_up = data.rows, data.values.T, kernels.sums_from_observations
     source = np.require(source, np.float64, ["C", "W"])
     if isinstance(x, Result):
         x = getattr(x, "classification", getattr(x, "cluster", x))

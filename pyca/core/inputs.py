@@ -35,7 +35,9 @@ class Factor(NamedTuple):
 
 def as_frame(data: Any, name: str = "x") -> pd.DataFrame:
     """A non-empty DataFrame from a frame (pandas, Polars, Arrow), array, mapping or nested list."""
-    if hasattr(data, "to_pandas"):
+    if isinstance(data, pd.DataFrame):
+        pass  # a column may have any name that is probed below
+    elif hasattr(data, "to_pandas"):
         data = data.to_pandas()
     elif hasattr(data, "toarray"):
         raise InputError(f"{name} is a sparse matrix, which this method needs dense: .toarray().")
@@ -60,7 +62,7 @@ def numeric_matrix(
 ) -> Matrix:
     """Finite numbers with their labels; a vector is one column. Missing values become NaN."""
     if type(data) is np.ndarray and data.ndim == 2 and data.size and data.dtype.kind in "biuf":
-        values, rows, columns = data, pd.RangeIndex(len(data)), pd.RangeIndex(data.shape[1])
+        values, rows, columns = data, positions(len(data)), positions(data.shape[1])
     else:
         frame = as_frame(data, name)
         values, rows, columns = _numbers(frame, name), frame.index, frame.columns
@@ -101,6 +103,9 @@ def new_rows(data: Any, columns: pd.Index, name: str = "newdata") -> pd.DataFram
 
 def factor(column: Any) -> Factor:
     """Codes and levels of one variable, in the declared order if it has one, else sorted."""
+    if type(column) is np.ndarray and column.dtype == np.int64:
+        codes, levels = pd.factorize(column, sort=True)
+        return Factor(codes, pd.Index(levels, copy=False))
     codes, levels = pd.factorize(pd.Series(column), sort=True)
     return Factor(codes.astype(np.int64, copy=False), pd.Index(list(levels), tupleize_cols=False))
 
@@ -135,9 +140,14 @@ def is_labelled(axis: pd.Index) -> bool:
     return not (isinstance(axis, pd.RangeIndex) and axis.equals(pd.RangeIndex(len(axis))))
 
 
+def positions(count: int) -> pd.Index:
+    """pandas' default labels."""
+    return pd.RangeIndex.from_range(range(count))
+
+
 def counted_from_one(count: int, name: str | None = None) -> pd.Index:
     """The labels 1 to `count`, for clusters, axes and ranks."""
-    return pd.RangeIndex(1, count + 1, name=name)
+    return pd.RangeIndex.from_range(range(1, count + 1), name)
 
 
 def _reordered(frame: pd.DataFrame, columns: pd.Index) -> bool:

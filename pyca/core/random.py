@@ -13,12 +13,14 @@ from pyca.core.arrays import Floats, Ints
 from pyca.core.errors import InputError
 from pyca.core.memory import require_memory
 from pyca.core.options import one_of, whole_number
+from pyca.core.parallel import blocks, thread_map
 
 SampleKind: TypeAlias = Literal["Rejection", "Rounding"]
 
 _LARGEST_INT = 2**31 - 1
 _LARGEST_POPULATION = 45 * 10**14
 _LARGEST_POOL = 10**7  # above this R redraws repeats, for samples of up to half
+_LEAST_AHEAD, _BLOCK = 256, 2**15  # uniforms made at once: at least, and in the cache
 _ALIAS_FROM = 201  # likely items, from which R samples by Walker's method
 
 
@@ -52,8 +54,9 @@ class RandomStream:
         self.sample_kind = one_of("sample_kind", sample_kind, ("Rejection", "Rounding"))
         multipliers, offsets = _seeding_steps()
         key = multipliers * np.uint32(self.seed % 2**32) + offsets
+        state: Any = {"key": key.tolist(), "pos": 624}
         self._twister = np.random.MT19937(_Unseeded())  # type: ignore[arg-type]
-        self._twister.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 624}}
+        self._twister.state = {"bit_generator": "MT19937", "state": state}
         self._ahead: Floats = np.empty(0)
 
     def __repr__(self) -> str:
@@ -62,11 +65,7 @@ class RandomStream:
     def peek(self, n: int) -> Floats:
         """The next `n` uniforms, without using them. Do not write to the array."""
         if whole_number("n", n, 0) > len(self._ahead):
-            require_memory(24 * n, f"Drawing {n:,} numbers", "Draw them in several calls.")
-            words = self._twister.random_raw(int(n) - len(self._ahead)).view(np.int64)
-            fresh: Floats = np.multiply(words, 2.0**-32)
-            np.maximum(fresh, 0.5 * 2.328306437080797e-10, out=fresh)  # R never returns 0
-            self._ahead = np.concatenate([self._ahead, fresh]) if len(self._ahead) else fresh
+            self._ahead = self._uniforms(max(int(n), _LEAST_AHEAD))
         return self._ahead[: int(n)]
 
     def skip(self, n: int) -> None:
@@ -160,15 +159,26 @@ class RandomStream:
         return self.consume(multinomials, likely, out, chances, totals, ends)
 
     def _uniforms(self, n: int) -> Floats:
-        values = self.peek(n)
-        self.skip(n)
+        require_memory(16 * n, f"Drawing {n:,} numbers", "Draw them in several calls.")
+        values, ready, self._ahead = np.empty(n), self._ahead[:n], self._ahead[n:]
+        values[: len(ready)] = ready
+        for start in range(len(ready), n, _BLOCK):
+            block = values[start : start + _BLOCK]
+            np.multiply(self._twister.random_raw(len(block)).view(np.int64), 2.0**-32, block)
+            block[block == 0] = 0.5 * 2.328306437080797e-10  # R never returns 0
         return values
 
     def _normals(self, n: int) -> Floats:
         from scipy.special import ndtri
 
-        pairs = self._uniforms(2 * n)
-        return np.asarray(ndtri((np.floor(2**27 * pairs[::2]) + pairs[1::2]) / 2**27))
+        pairs, normals = self._uniforms(2 * n).reshape(n, 2), np.empty(n)
+
+        def invert(block: tuple[int, int]) -> None:
+            high, low = pairs[slice(*block)].T
+            ndtri((np.floor(2**27 * high) + low) / 2**27, normals[slice(*block)])
+
+        thread_map(invert, blocks(n, _BLOCK))
+        return normals
 
     def consume(self, draw: Callable[..., int], likely: int, out: Ints, *arguments: Any) -> Ints:
         """Run a kernel on about as many uniforms as it is likely to use; on more if too few."""
@@ -254,10 +264,13 @@ def _seeding_steps() -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
 def _spread(centre: Floats, scale: Floats, n: int, draw: Callable[[int], Floats]) -> Floats:
     """Standard draws moved and scaled; a scale of zero draws nothing."""
     if scale.all():
-        return centre + scale * draw(int(n))
-    standard, varies = np.zeros(int(n)), np.broadcast_to(scale != 0, int(n))
-    standard[varies] = draw(int(varies.sum()))
-    return centre + scale * standard
+        standard = draw(int(n))
+    else:
+        standard, varies = np.zeros(int(n)), np.broadcast_to(scale != 0, int(n))
+        standard[varies] = draw(int(varies.sum()))
+    standard *= scale
+    standard += centre
+    return standard
 
 
 def _numbers(name: str, value: ArrayLike, low: float = -np.inf, high: float = np.inf) -> Floats:

@@ -1,6 +1,7 @@
 """From a frame of answers to category codes."""
 
 from collections.abc import Hashable, Sequence
+from itertools import accumulate
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -64,23 +65,20 @@ def assign_roles(
         "supplementary_numeric": numeric,
         "weights": weights if isinstance(weights, str) else None,
     }
+    if frame.shape[1] > 1 and all(names is None for names in arguments.values()):
+        return Roles(frame.columns, _NO_LABELS, _NO_LABELS, weights, missing)
     named = np.zeros((len(arguments), frame.shape[1]), bool)
     for marks, (argument, names) in zip(named, arguments.items(), strict=True):
         if names is not None:
             marks |= chosen(names, frame.columns, argument)
     if (twice := named.sum(axis=0) > 1).any():
         raise InputError(f"Column {listed(frame.columns[twice])} is given two roles; choose one.")
-    active = selected(frame.columns, np.asarray(~named.any(axis=0)))
+    active = frame.columns[~named.any(axis=0)]
     if len(active) < 2:
         has = f"only one active variable, {listed(active)}" if len(active) else "no active variable"
         raise InputError(f"The data have {has}; at least 2 are needed.")
-    categorical, measured = (selected(frame.columns, marks) for marks in named[:2])
+    categorical, measured = (frame.columns[marks] for marks in named[:2])
     return Roles(active, categorical, measured, weights, missing)
-
-
-def selected(labels: pd.Index, marks: Bools) -> pd.Index:
-    """The marked labels. Indexing costs as much as a small analysis, so all or none skip it."""
-    return labels if marks.all() else labels[marks] if marks.any() else _NO_LABELS
 
 
 def usable_rows(frame: pd.DataFrame, roles: Roles) -> Bools:
@@ -156,13 +154,13 @@ def numeric_columns(frame: pd.DataFrame, roles: Roles) -> Floats:
 
 def starts(variables: Sequence[Variable]) -> Ints:
     """The position of each variable's first category, and last the number of categories."""
-    return np.cumsum([0] + [len(variable.levels) for variable in variables])
+    return np.array([0, *accumulate(len(variable.levels) for variable in variables)])
 
 
 def category_labels(variables: Sequence[Variable]) -> pd.Index:
     """Labels such as "age:2"."""
     texts = [label for variable in variables for label in variable.labels()]
-    labels = pd.Index(np.array(texts, object), dtype=object)
+    labels = pd.Index(np.array(texts, object), dtype=np.dtype(object), copy=False)
     if len(set(texts)) < len(texts):
         raise InputError(
             f"Different categories would share the label {listed(labels[labels.duplicated()])}. "
@@ -247,6 +245,8 @@ def _encode_column(column: pd.Series, missing: str, out: Codes) -> Variable:
 
 def _level_text(level: Any) -> str:
     """Missing values turn a column of integers into floats; the labels stay the same."""
+    if isinstance(level, str):
+        return str(level)
     if isinstance(level, float | np.floating) and level.is_integer():
         return str(int(level))
     return "NA" if level is None else str(level)

@@ -72,10 +72,13 @@ class Burt:
     def residuals(self) -> Floats:
         """The standardised residuals, whose eigenvalues are the indicator matrix's inertias."""
         root = np.sqrt(self.mass)
-        residuals = self.counts[self.active].compress(self.active, axis=1)
-        residuals /= self.respondents * self.variables**2 * root[:, None]
+        total, counts = self.respondents * self.variables**2, self.counts
+        if len(root) < len(counts):
+            counts = counts[self.active].compress(self.active, axis=1)
+        residuals = (-total * self.mass)[:, None] * self.mass
+        residuals += counts
+        residuals /= total * root[:, None]
         residuals /= root
-        residuals -= root[:, None] * root
         return residuals
 
     def share(self) -> Floats:

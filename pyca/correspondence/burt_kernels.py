@@ -19,10 +19,29 @@ def count_pairs(
         weight = weights[low : low + ROWS_IN_CACHE]
         for first in range(start, stop):
             down = codes[first, low : low + ROWS_IN_CACHE]
-            for second in range(first, variables):
+            rest = first + (variables - first) % 4
+            for second in range(rest, variables, 4):  # four sums need not wait for each other
+                a, b = codes[second, low:], codes[second + 1, low:]
+                c, d = codes[second + 2, low:], codes[second + 3, low:]
+                for i in range(len(weight)):
+                    row, amount = down[i], weight[i]
+                    burt[row, a[i]] += amount
+                    burt[row, b[i]] += amount
+                    burt[row, c[i]] += amount
+                    burt[row, d[i]] += amount
+            for second in range(first, rest):
                 across = codes[second, low : low + ROWS_IN_CACHE]
                 for i in range(len(weight)):
                     burt[down[i], across[i]] += weight[i]
+
+
+@kernel
+def mirror(table: Floats) -> None:
+    """Copy the upper triangle to the lower, a few columns at a time."""
+    for first in range(0, len(table), 16):
+        for row in range(first, len(table)):
+            for column in range(first, min(first + 16, row)):
+                table[row, column] = table[column, row]
 
 
 @kernel

@@ -50,20 +50,19 @@ def count_answers(
     if whole:
         require_categorical(answers.variables, len(frame))
     size = int(starts(answers.variables)[-1])
-    upper = cross_tables(answers.codes, weights, size, len(answers.codes))
-    burt = upper + upper.T
-    np.fill_diagonal(burt, upper.diagonal())
+    burt = cross_tables(answers.codes, weights, size, len(answers.codes))
     moments = _moments(numeric_columns(frame, roles), answers, size)
     return answers, Tally(answers.variables, burt, int(np.count_nonzero(weights)), moments)
 
 
 def cross_tables(codes: Codes, weights: Floats, size: int, leading: int) -> Floats:
-    """The upper triangle of the Burt table, filled in for the first `leading` variables."""
-    from pyca.correspondence.burt_kernels import count_pairs
+    """The Burt table, filled in for the first `leading` variables."""
+    from pyca.correspondence.burt_kernels import count_pairs, mirror
 
     burt = np.zeros((size, size))
     jobs = blocks(leading, max(1, STEPS_PER_JOB // codes.size))
     thread_map(lambda job: count_pairs(codes, weights, *job, burt), jobs)
+    mirror(burt)
     return burt
 
 

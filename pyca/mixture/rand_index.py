@@ -35,7 +35,9 @@ def adjusted_rand_index(x: Any, y: Any) -> float:
     second = _codes(by_label(y, x.index) if isinstance(x, pd.Series) else y, "y")
     if len(first) != len(second):
         raise InputError(f"x has {len(first):,} labels and y has {len(second):,}; give one a row.")
-    both = _pairs_together(pd.factorize(first * (second.max() + 1) + second)[0])
+    cells = first * (second.max() + 1)
+    cells += second
+    both = _pairs_together(cells if cells.max() < len(cells) else pd.factorize(cells)[0])
     in_x, in_y = _pairs_together(first), _pairs_together(second)
     pairs = len(first) * (len(first) - 1) // 2
     room = (in_x + in_y) * pairs - 2 * in_x * in_y

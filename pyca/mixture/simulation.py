@@ -46,7 +46,8 @@ class Simulator(NamedTuple):
             stream.positions(groups, n, replace=True, prob=self.pro),
             np.empty((d, n)),
         )
-        order, normals = np.argsort(components, kind="stable"), stream.rnorm(n * d)
+        narrow = components.astype(np.min_scalar_type(groups))  # which NumPy sorts by counting
+        order, normals = np.argsort(narrow, kind="stable"), stream.rnorm(n * d)
         sizes = np.bincount(components, minlength=groups)
         for mean, factor, size, end in zip(
             self.means, self.factors, sizes, sizes.cumsum(), strict=True
