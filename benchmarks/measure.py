@@ -1,6 +1,7 @@
 """The measurement of one workload, made in a process of its own."""
 
 import re
+import signal
 import time
 import tracemalloc
 import warnings
@@ -8,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
+from itertools import pairwise
 from typing import Any
 
 from benchmarks.workload import Workload
@@ -18,6 +20,7 @@ from rbridge.verdicts import judge_live, run_python
 BATCH_SECONDS = 0.05
 BUDGET_SECONDS = 2.0
 BATCHES = 4
+TICK_SECONDS = 0.01
 LONG_SECONDS = 5.0  # beside this, importing and loading are too small to need a second call
 
 
@@ -33,30 +36,52 @@ class Rival:
 
 @dataclass
 class Measurement:
-    """pyca's first call in a new process, its warm time, and its peak allocation in bytes."""
+    """pyca's first call in a new process, its warm time, and what `traced` finds."""
 
     name: str
     cold: float
     warm: float
     memory: int
+    wait: float
     rivals: list[Rival] = field(default_factory=list)
     not_run: str = ""
 
 
+def first_call(family: str, position: int) -> float:
+    """The seconds of pyca's first call in this process."""
+    return _timed(_prepared(family, position)[2])[0]
+
+
+def traced(call: Callable[[], Any]) -> tuple[float, int, float]:
+    """A call's seconds, its peak allocation, and the longest that Ctrl-C would have waited.
+
+    Python sees a timer's signal when it would see Ctrl-C: never inside compiled code.
+    """
+    seen = [time.perf_counter()]
+    signal.signal(signal.SIGALRM, lambda *_: seen.append(time.perf_counter()))
+    signal.setitimer(signal.ITIMER_REAL, TICK_SECONDS, TICK_SECONDS)
+    tracemalloc.start()
+    try:
+        seconds = _timed(call)[0]
+        moments = [*seen, time.perf_counter()]
+        return seconds, tracemalloc.get_traced_memory()[1], max(b - a for a, b in pairwise(moments))
+    finally:
+        tracemalloc.stop()
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def warm_seconds(call: Callable[[], Any]) -> float:
+    """The time of a call that has run before."""
+    return _best(partial(_mean, call))
+
+
 def measure(family: str, position: int, with_rivals: bool) -> Measurement:
     """Time pyca, then R, then each peer."""
-    warnings.simplefilter("ignore")
-    workload: Workload = import_module(f"benchmarks.workloads.{family}").WORKLOADS[position]
-    inputs = workload.inputs()
-    python = workload.python or comparisons.named(str(workload.comparison)).python
-    call = partial(python, **inputs)
+    workload, inputs, call = _prepared(family, position)
     cold, result = _timed(call)
-    tracemalloc.start()
-    traced = _timed(call)[0]
-    memory = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    warm = min(cold, traced) if traced > LONG_SECONDS else _best(partial(_mean, call))
-    measurement = Measurement(workload.name, cold, warm, memory)
+    seconds, memory, wait = traced(call)
+    warm = min(cold, seconds) if min(cold, seconds) > LONG_SECONDS else warm_seconds(call)
+    measurement = Measurement(workload.name, cold, warm, memory, wait)
     if not with_rivals:
         return measurement
     try:
@@ -66,10 +91,18 @@ def measure(family: str, position: int, with_rivals: bool) -> Measurement:
     for label, peer in workload.peers.items():
         rival = partial(peer.call, **inputs)
         first, theirs = _timed(rival)
-        seconds = first if first > LONG_SECONDS else _best(partial(_mean, rival))
+        seconds = first if first > LONG_SECONDS else warm_seconds(rival)
         agreed = peer.agrees and ("match" if peer.agrees(result, theirs) else "mismatch")
         measurement.rivals.append(Rival(label, seconds, agreed or "not compared", peer.target))
     return measurement
+
+
+def _prepared(family: str, position: int) -> tuple[Workload, Any, Callable[[], Any]]:
+    warnings.simplefilter("ignore")
+    workload: Workload = import_module(f"benchmarks.workloads.{family}").WORKLOADS[position]
+    inputs = workload.inputs()
+    python = workload.python or comparisons.named(str(workload.comparison)).python
+    return workload, inputs, partial(python, **inputs)
 
 
 def _r_rivals(workload: Workload, inputs: Any) -> list[Rival]:

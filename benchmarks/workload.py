@@ -51,3 +51,8 @@ class Workload:
     target: float | None = 2
     peers: Mapping[str, Peer] = field(default_factory=dict)
     scale: bool = False
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether anything is timed beside pyca."""
+        return bool(self.comparison or self.r or self.peers)

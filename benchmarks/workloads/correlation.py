@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-import pyca
 from benchmarks.workload import Peer, Workload
 from rbridge import Inputs
 from rbridge.comparisons.correlation import PLAIN
@@ -145,14 +144,5 @@ WORKLOADS = [
         inputs=lambda: {"responses": questionnaire(1000, [4] * 5), "seed": 1},
         comparison="chatterjee_matrix",
         target=10,
-    ),
-    *(
-        Workload(
-            name=f"polychoric_matrix, {rows:,} x 50, 5 levels",
-            inputs=partial(lambda n: {"data": questionnaire(n, [5] * 50)}, rows),
-            python=pyca.polychoric_matrix,
-            scale=True,
-        )
-        for rows in (50_000, 500_000)
     ),
 ]

@@ -1,6 +1,5 @@
 """Simple and multiple correspondence analysis."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -108,10 +107,6 @@ def _mjca(method: str, name: str) -> Workload:
     )
 
 
-def _chunks(chunk: pd.DataFrame, count: int) -> Iterator[pd.DataFrame]:
-    return (chunk.copy() for _ in range(count))
-
-
 WORKLOADS = [
     _ca(20, 12, 2, target=1),
     _ca(3000, 1000, 5, target=15),
@@ -135,18 +130,6 @@ WORKLOADS = [
         name="corresp, sparse 200,000 x 50,000, 10 million counts, 10 axes",
         inputs=lambda: {"x": sparse_counts(200_000, 50_000, 10_000_000), "nf": 10},
         python=pyca.corresp,
-        scale=True,
-    ),
-    Workload(
-        name="mca, 10 million x 20 in memory",
-        inputs=lambda: {"data": answers(10_000_000, 20, 5), "nf": 5},
-        python=_with_rows,
-        scale=True,
-    ),
-    Workload(
-        name="mca, 10 million x 20 in 100 chunks",
-        inputs=lambda: {"chunk": answers(100_000, 20, 5), "count": 100},
-        python=lambda chunk, count: pyca.mca(_chunks(chunk, count), nf=5),
         scale=True,
     ),
 ]

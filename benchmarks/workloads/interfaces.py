@@ -1,4 +1,4 @@
-"""Reading files, the command line, the estimators and reports."""
+"""Reading files, the command line and the estimators."""
 
 import atexit
 import subprocess
@@ -19,10 +19,11 @@ WORDS = np.array(["never", "rarely", "at times", "often", "always"])
 
 
 @cache
-def _folder() -> Path:
-    folder = tempfile.TemporaryDirectory()
-    atexit.register(folder.cleanup)
-    return Path(folder.name)
+def folder() -> Path:
+    """A folder that lasts as long as this process."""
+    made = tempfile.TemporaryDirectory()
+    atexit.register(made.cleanup)
+    return Path(made.name)
 
 
 def _table(kind: str, rows: int, columns: int) -> pd.DataFrame:
@@ -37,7 +38,7 @@ def _table(kind: str, rows: int, columns: int) -> pd.DataFrame:
 
 
 def _file(kind: str, rows: int, columns: int, suffix: str) -> dict[str, str]:
-    frame, path = _table(kind, rows, columns), _folder() / f"table.{suffix}"
+    frame, path = _table(kind, rows, columns), folder() / f"table.{suffix}"
     if suffix == "csv":
         frame.to_csv(path, index=False, na_rep="NA")
     elif suffix == "sav":
@@ -64,7 +65,7 @@ def _reading(kind: str, rows: int, columns: int, suffix: str) -> Workload:
         name=f"read_table {suffix}, {rows:,} x {columns:,} {kind}",
         inputs=partial(_file, kind, rows, columns, suffix),
         python=pyca.read_table,
-        r={"read.csv": "function(path) read.csv(path)"} if suffix == "csv" and rows > 20 else None,
+        r={"read.csv": "function(path) read.csv(path)"} if suffix == "csv" else None,
         peers={f"pandas.{reader}": peer},
     )
 
@@ -115,18 +116,6 @@ def _ward(x: Any) -> Any:
 
 def _same_groups(ours: Any, theirs: Any) -> bool:
     return bool(pyca.adjusted_rand_index(ours.labels_, theirs.labels_) == 1)
-
-
-def _output(name: str, function: Any, suffix: str, fit: Any) -> Workload:
-    return Workload(
-        name=name,
-        inputs=lambda: {"result": fit()},
-        python=lambda result: function(result, _folder() / f"output{suffix}"),
-    )
-
-
-def _survey_fit() -> Any:
-    return pyca.mca(_table("words", 100_000, 20))
 
 
 _points = partial(simulate, "continuous")
@@ -181,13 +170,4 @@ WORKLOADS = [
         n_clusters=4,
         linkage="ward.D2",
     ),
-    _output(
-        "write_report, CA of caith",
-        pyca.write_report,
-        ".html",
-        lambda: pyca.corresp(pyca.datasets.load("caith")),
-    ),
-    _output("write_report, MCA of 100,000 x 20", pyca.write_report, ".html", _survey_fit),
-    _output("write_tables csv, MCA of 100,000 x 20", pyca.write_tables, "", _survey_fit),
-    _output("write_tables xlsx, MCA of 100,000 x 20", pyca.write_tables, ".xlsx", _survey_fit),
 ]

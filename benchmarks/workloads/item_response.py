@@ -1,4 +1,4 @@
-"""Item response models, classical test theory, and latent ranks of polytomous items or by SOM."""
+"""Item response models, classical test theory, and polytomous or SOM ranks."""
 
 from collections.abc import Callable
 from typing import Any
@@ -37,7 +37,7 @@ def _job(
 ) -> Workload:
     """One plain call on each side, from a table; the comparisons run exametrika twice."""
     described = "".join(f", {name}={value}" for name, value in options.items())
-    gaps, scale = f", {missing:.0%} missing" if missing else "", students > 20_000
+    gaps = f", {missing:.0%} missing" if missing else ""
     in_r = f"""{r_function("as_exametrika", SHARED_R)}
     function(responses, response_type, key = NULL, ...) {{
       data <- as_exametrika(responses, response_type, key)
@@ -48,11 +48,10 @@ def _job(
         inputs=lambda: simulate(
             students, items, response_type, classes=8, fields=6, missing=missing
         ).inputs(**options),
-        comparison=None if scale else comparison or function,
+        comparison=comparison or function,
         python=formatted(python or getattr(pyca, function)),
-        r=None if scale else {"exametrika": in_r},
+        r={"exametrika": in_r},
         target=target,
-        scale=scale,
     )
 
 
@@ -61,13 +60,10 @@ WORKLOADS = [
     _job("irt", 500, 15, model=2, target=2),
     _job("irt", 2000, 200, missing=0.3, model=3),
     _job("irt", 2000, 30, model=4),
-    _job("irt", 200_000, 60, model=2),
     _job("grm", 1000, 5, "ordinal"),
     _job("grm", 300, 20, "ordinal", missing=0.1),
-    _job("grm", 50_000, 10, "ordinal"),
     _job("lra", 4000, 15, "ordinal", comparison="lra_polytomous", missing=0.3, nrank=4),
     _job("lra", 300, 21, "rated", comparison="lra_polytomous", nrank=5),
-    _job("lra", 200_000, 60, "ordinal", nrank=6),
     _job("lra", 500, 15, comparison="lra_som", nrank=6, method="SOM"),
     _job(
         "distractor_analysis",

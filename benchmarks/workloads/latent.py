@@ -33,18 +33,17 @@ def _fit(
     **options: Any,
 ) -> Workload:
     described = "".join(f", {name}={value}" for name, value in options.items())
-    gaps, scale = f", {missing:.0%} missing" if missing else "", students > 20_000
+    gaps = f", {missing:.0%} missing" if missing else ""
     call = f"exametrika::{R_NAMES[model]}(data, ..., maxiter = 1000)$log_lik"
     return Workload(
         name=f"{model}, {students:,} x {items}, {response_type}{gaps}{described}",
         inputs=lambda: simulate(
             students, items, response_type, classes=8, fields=6, missing=missing
         ).inputs(**options),
-        comparison=None if scale else model,
+        comparison=model,
         python=formatted(getattr(pyca, model)),
-        r=None if scale else _in_r(call),
+        r=_in_r(call),
         target=target,
-        scale=scale,
     )
 
 
@@ -91,6 +90,4 @@ WORKLOADS = [
             exametrika::longdataFormat(data, Sid = student, Qid = item, Resp = response)$w"""
         },
     ),
-    _fit("biclustering", 200_000, 60, nfld=6, ncls=8),
-    _fit("lca", 200_000, 60, ncls=5),
 ]

@@ -1,5 +1,6 @@
 """Gaussian mixtures."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,15 @@ from benchmarks.workload import Peer, Workload
 from rbridge.comparisons.mixture import generated
 
 
-def _clusters(rows: int, columns: int) -> Any:
+def clusters(rows: int, columns: int) -> Any:
+    """Four normal components."""
     return generated(1, rows, 4, np.ones(columns))
 
 
 def _search(rows: int, columns: int, target: float, note: str = "", **options: Any) -> Workload:
     return Workload(
         name=f"mclust, {rows:,} x {columns}{note}",
-        inputs=lambda: {"data": _clusters(rows, columns), "seed": 1, **options},
+        inputs=lambda: {"data": clusters(rows, columns), "seed": 1, **options},
         comparison="mclust",
         target=target,
     )
@@ -40,7 +42,7 @@ def _labels(rows: int) -> dict[str, Any]:
 
 
 def _new_rows() -> dict[str, Any]:
-    return {"data": _clusters(500, 5), "G": 4, "model_names": "VVV"}
+    return {"data": clusters(500, 5), "G": 4, "model_names": "VVV"}
 
 
 WORKLOADS = [
@@ -58,14 +60,15 @@ WORKLOADS = [
     _search(2000, 6, 2, ", with a prior", prior=True),
     Workload(
         name="mclust, VVV with 4 components, 100,000 x 10",
-        inputs=lambda: {"data": _clusters(100_000, 10), "G": 4, "model_names": "VVV", "seed": 1},
+        inputs=lambda: {"data": clusters(100_000, 10), "G": 4, "model_names": "VVV", "seed": 1},
         comparison="mclust",
         peers={"scikit-learn": Peer(call=_gaussian_mixture)},
     ),
-    Workload(name="hc, 2,000 x 6", inputs=lambda: {"data": _clusters(2000, 6)}, comparison="hc"),
+    Workload(name="hc, 150 x 4", inputs=lambda: {"data": clusters(150, 4)}, comparison="hc"),
+    Workload(name="hc, 2,000 x 6", inputs=lambda: {"data": clusters(2000, 6)}, comparison="hc"),
     Workload(
         name="mclust fit, predict and densities, 200,000 x 5",
-        inputs=lambda: {**_new_rows(), "newdata": _clusters(200_000, 5)},
+        inputs=lambda: {**_new_rows(), "newdata": clusters(200_000, 5)},
         comparison="mclust_predict",
     ),
     Workload(
@@ -78,16 +81,13 @@ WORKLOADS = [
         inputs=lambda: {"data": pyca.datasets.load("faithful"), "model_name": "VVV", "seed": 1},
         comparison="mclust_bootstrap_lrt",
     ),
-    Workload(
-        name="adjusted_rand_index, 1,000,000 labels",
-        inputs=lambda: _labels(10**6),
-        comparison="adjusted_rand_index",
-        peers={"scikit-learn": Peer(call=_adjusted_rand_score, agrees=np.isclose)},
-    ),
-    Workload(
-        name="mclust, 100,000 x 5",
-        inputs=lambda: {"data": _clusters(100_000, 5), "seed": 1},
-        python=pyca.mclust,
-        scale=True,
+    *(
+        Workload(
+            name=f"adjusted_rand_index, {rows:,} labels",
+            inputs=partial(_labels, rows),
+            comparison="adjusted_rand_index",
+            peers={"scikit-learn": Peer(call=_adjusted_rand_score, agrees=np.isclose)},
+        )
+        for rows in (150, 10**6)
     ),
 ]

@@ -28,9 +28,7 @@ R_CALLS = {
 }
 
 
-def _workload(
-    model: str, size: str, inputs: Callable[[], Inputs], target: float, scale: bool
-) -> Workload:
+def _workload(model: str, size: str, inputs: Callable[[], Inputs], target: float) -> Workload:
     source = f"""{r_function("as_exametrika", SHARED_R)}
     {r_function("adjacencies_of", NETWORKS_R)}
     function(responses, response_type = NULL, key = NULL, graph, conf, ncls, em_limit = 20, ...) {{
@@ -40,11 +38,10 @@ def _workload(
     return Workload(
         name=f"{model}, {size}",
         inputs=inputs,
-        comparison=None if scale else model,
+        comparison=model,
         python=formatted(getattr(pyca, model)),
-        r=None if scale else {"exametrika": source},
+        r={"exametrika": source},
         target=target,
-        scale=scale,
     )
 
 
@@ -63,7 +60,7 @@ def _network(model: str, students: int, items: int, ncls: int = 0, target: float
         return {"responses": test.responses, **options}
 
     size = f"{students:,} x {items}" + (f", ncls={ncls}" if ncls else "")
-    return _workload(model, size, inputs, target, students > 20_000)
+    return _workload(model, size, inputs, target)
 
 
 def _irm(
@@ -74,7 +71,7 @@ def _irm(
         return test.inputs(**options)
 
     size = f"{students:,} x {items}, {kind}" + (f", {missing:.0%} missing" if missing else "")
-    return _workload("biclustering_irm", size, inputs, target, students >= 20_000)
+    return _workload("biclustering_irm", size, inputs, target)
 
 
 WORKLOADS = [
@@ -94,9 +91,4 @@ WORKLOADS = [
     _irm(300, 21, "rated", target=2),
     _irm(3000, 30, "nominal"),
     _irm(2000, 15, "ordinal", 0.3, maxiter=5),
-    _network("ldlra", 200_000, 60, 5),
-    _network("ldb", 200_000, 60, 6),
-    _network("bnm_ga", 200_000, 60),
-    _irm(20_000, 60, "binary", maxiter=10, stable_limit=10),
-    _irm(200_000, 60, "binary", maxiter=10, stable_limit=10),
 ]

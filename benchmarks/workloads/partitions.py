@@ -47,6 +47,12 @@ def _kmeans(kind: str, rows: int, columns: int, algorithm: str = "Hartigan-Wong"
     )
 
 
+def _skfuzzy(x: Any, centers: int, m: float = 2, **_: Any) -> Any:
+    from skfuzzy import cmeans
+
+    return cmeans(x.T, centers, m, error=1e-3, maxiter=100, seed=1)
+
+
 def _cmeans(rows: int, columns: int, target: float = 2, **options: Any) -> Workload:
     named = "".join(f", {name}={value}" for name, value in options.items())
     return Workload(
@@ -55,7 +61,18 @@ def _cmeans(rows: int, columns: int, target: float = 2, **options: Any) -> Workl
         comparison="cmeans",
         r={"e1071": "function(seed, ...) {set.seed(seed); e1071::cmeans(...)}"},
         target=target,
+        peers={} if options.keys() - {"m"} else {"scikit-fuzzy": Peer(call=_skfuzzy)},
     )
+
+
+def _classical_mds(x: Any, method: str) -> Any:
+    from sklearn.manifold import ClassicalMDS
+
+    return ClassicalMDS(metric=method).fit_transform(x)
+
+
+def _same_map(fit: Any, points: Any) -> bool:
+    return np.allclose(abs(fit.points), abs(points))
 
 
 def _cmdscale(rows: int, **options: Any) -> Workload:
@@ -64,6 +81,7 @@ def _cmdscale(rows: int, **options: Any) -> Workload:
         inputs=lambda: {"x": blobs(rows, 6), "method": "manhattan", **options},
         comparison="cmdscale",
         r={"stats": "function(x, method, ...) cmdscale(dist(x, method), ...)"},
+        peers={} if options else {"scikit-learn": Peer(call=_classical_mds, agrees=_same_map)},
     )
 
 
@@ -89,7 +107,7 @@ def _silhouette(rows: int) -> Workload:
 
 def _draws(draw: str, **arguments: Any) -> Workload:
     return Workload(
-        name=f"RandomStream.{draw}, a million draws",
+        name=f"set_seed and {draw}, a million draws",
         inputs=lambda: {
             "seed": 1,
             "sample_kind": "Rejection",
@@ -138,6 +156,7 @@ WORKLOADS = [
     _draws("runif", n=10**6),
     _draws("rnorm", n=10**6),
     _draws("sample", x=1000, size=10**6, replace=True),
+    _draws("rbinom", n=10**6, size=20, prob=0.3),
     Workload(
         name="bootstrap of an MCA, 1,000 x 10 x 4 levels, 1,000 refits",
         inputs=lambda: {"x": answers(1000, 10), "analysis": "mca", "seed": 1},
@@ -165,14 +184,5 @@ WORKLOADS = [
         name="catdes, 20,000 x 20",
         inputs=lambda: {"data": answers(20_000, 20), "groups": "q0"},
         comparison="catdes",
-    ),
-    *(
-        Workload(
-            name=f"{method.__name__}, 1,000,000 x 10",
-            inputs=lambda: {"x": blobs(10**6, 10), "centers": 8, "seed": 1},
-            python=method,
-            scale=True,
-        )
-        for method in (pyca.kmeans, pyca.cmeans)
     ),
 ]

@@ -1,6 +1,6 @@
 """Distances, trees and cuts."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -56,9 +56,58 @@ def _distances(rows: int, columns: int, method: str) -> Workload:
     )
 
 
-def _cut_and_cophenetic(d: Any) -> Any:
-    tree = pyca.hclust(d)
-    return pyca.cutree(tree, range(2, 21)), pyca.cophenetic(tree)
+@cache
+def _fitted(rows: int) -> pyca.ClusterTree:
+    return pyca.hclust(simulate("continuous", rows, 5))
+
+
+def _scipy(function: str, rows: int, **options: Any) -> Any:
+    from scipy.cluster import hierarchy
+
+    return getattr(hierarchy, function)(_linkage(rows), **options)
+
+
+@cache
+def _linkage(rows: int) -> Any:
+    return _fitted(rows).to_scipy()
+
+
+def _tree_inputs(rows: int) -> dict[str, Any]:
+    tree = _fitted(rows)
+    return {"merge": tree.merge, "height": tree.height, "order": tree.order + 1}
+
+
+def _on_tree(rows: int) -> list[Workload]:
+    in_r = "function(...) {tree <- structure(list(...), class = 'hclust'); %s}"
+    cut = Peer(
+        call=lambda **_: _scipy("fcluster", rows, t=8, criterion="maxclust"),
+        agrees=lambda ours, theirs: pyca.adjusted_rand_index(ours, theirs) == 1,
+    )
+    return [
+        Workload(
+            name=f"cutree, {rows:,} rows",
+            inputs=partial(_tree_inputs, rows),
+            python=lambda **_: pyca.cutree(_fitted(rows), 8),
+            r={"stats": in_r % "cutree(tree, 8)"},
+            peers={"scipy": cut},
+        ),
+        Workload(
+            name=f"cophenetic, {rows:,} rows",
+            inputs=partial(_tree_inputs, rows),
+            python=lambda **_: pyca.cophenetic(_fitted(rows)),
+            r={"stats": in_r % "cophenetic(tree)"},
+            peers={"scipy": Peer(call=lambda **_: _scipy("cophenet", rows), agrees=np.allclose)},
+        ),
+    ]
+
+
+def _as_dist(rows: int) -> Workload:
+    return Workload(
+        name=f"as_dist, {rows:,} x {rows:,}",
+        inputs=lambda: {"m": np.array(pyca.dist(simulate("continuous", rows, 5)).to_frame())},
+        python=pyca.as_dist,
+        r={"stats": "function(m) as.dist(m)"},
+    )
 
 
 WORKLOADS = [
@@ -69,12 +118,12 @@ WORKLOADS = [
     _tree("rounded", 150, 4, "ward.D2", target=2),
     _distances(1500, 200, "euclidean"),
     _distances(1500, 20, "canberra"),
-    Workload(
-        name="hclust, 19 cuts and cophenetic, 3,000 x 5",
-        inputs=lambda: {"d": simulate("continuous", 3000, 5)},
-        python=_cut_and_cophenetic,
-        r={"stats": "function(d) {t <- hclust(dist(d)); cutree(t, 2:20); length(cophenetic(t))}"},
-    ),
+    _distances(4000, 10, "manhattan"),
+    _distances(150, 4, "euclidean"),
+    _as_dist(50),
+    _as_dist(2000),
+    *_on_tree(150),
+    *_on_tree(3000),
     Workload(
         name="hclust ward.D2, 200,000 x 10, continuous",
         inputs=lambda: {"d": simulate("continuous", 200_000, 10), "method": "ward.D2"},
