@@ -174,12 +174,14 @@ def size_of_condensed(length: int) -> int | None:
 
 
 def _lower_triangle(matrix: Matrix) -> Floats:
+    from scipy.linalg import issymmetric
     from scipy.spatial.distance import squareform
 
     square = matrix.values
-    lower, upper = (squareform(half, checks=False) for half in (square.T, square))
-    slack = 1e-8 * np.fmax.reduce(np.abs(lower))
-    if not np.array_equal(lower, upper) and np.nan_to_num(upper).any():
+    upper = squareform(square, checks=False)
+    lower = upper if issymmetric(square) else squareform(square.T, checks=False)
+    slack = 1e-8 * max(np.fmax.reduce(lower), -np.fmin.reduce(lower))
+    if lower is not upper and np.nan_to_num(upper).any():
         uneven = ~np.isclose(lower, upper, rtol=0, atol=np.nan_to_num(slack), equal_nan=True)
         if uneven.any():
             raise InputError(

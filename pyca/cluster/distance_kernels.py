@@ -29,9 +29,9 @@ def fill_rows(
             total = out[offset + low : offset + last]
             for j in range(len(total)):
                 total[j], used[j], present[j] = 0.0, 0.0, 0.0
-            fours = width // 4 * 4 if metric == EUCLIDEAN and not gaps else 0
+            fours = width // 4 * 4 if metric in (EUCLIDEAN, MANHATTAN) and not gaps else 0
             for column in range(0, fours, 4):
-                _add_four_squares(columns, column, row, low, total)
+                _add_four(columns, column, row, low, metric == EUCLIDEAN, total)
             for column in range(fours, width):
                 mine, others = columns[column, row], columns[column, low:last]
                 if not np.isnan(mine):
@@ -43,15 +43,22 @@ def fill_rows(
 
 
 @kernel(inline=True)
-def _add_four_squares(columns: Floats, first: int, row: int, low: int, total: Floats) -> None:
+def _add_four(
+    columns: Floats, first: int, row: int, low: int, squared: bool, total: Floats
+) -> None:
     """Four columns at once spare loads and stores."""
     a, b = columns[first, low:], columns[first + 1, low:]
     c, d = columns[first + 2, low:], columns[first + 3, low:]
     my_a, my_b = columns[first, row], columns[first + 1, row]
     my_c, my_d = columns[first + 2, row], columns[first + 3, row]
-    for j in range(len(total)):
-        partial = total[j] + (my_a - a[j]) ** 2 + (my_b - b[j]) ** 2
-        total[j] = partial + (my_c - c[j]) ** 2 + (my_d - d[j]) ** 2
+    if squared:
+        for j in range(len(total)):
+            partial = total[j] + (my_a - a[j]) ** 2 + (my_b - b[j]) ** 2
+            total[j] = partial + (my_c - c[j]) ** 2 + (my_d - d[j]) ** 2
+    else:
+        for j in range(len(total)):
+            partial = total[j] + abs(my_a - a[j]) + abs(my_b - b[j])
+            total[j] = partial + abs(my_c - c[j]) + abs(my_d - d[j])
 
 
 @kernel(inline=True)
@@ -120,7 +127,7 @@ def sums_from_observations(columns: Floats, labels: Ints, first: int, sums: Floa
         for row in range(len(squares)):
             squares[row] = 0.0
         for column in range(0, fours, 4):
-            _add_four_squares(columns, column, other, first, squares)
+            _add_four(columns, column, other, first, True, squares)
         for column in range(fours, len(columns)):
             values, value = columns[column, first:], columns[column, other]
             for row in range(len(squares)):

@@ -136,8 +136,9 @@ class RandomStream:
 
         sizes, chances = _sizes(_parameter("size", size, n)), _parameter("prob", prob, n, 0, 1)
         out = np.empty(int(n), np.int64)
-        filled = [np.full(len(out), values) for values in (sizes, chances)]
-        return self.consume(binomials, 3 * len(out), out, *filled)
+        sizes, chances = map(np.array, np.broadcast_arrays(sizes, chances))
+        by_inversion = (sizes * np.minimum(chances, 1 - chances) < 30).all()
+        return self.consume(binomials, len(out) * (1 if by_inversion else 3), out, sizes, chances)
 
     def rmultinom(self, n: int, size: int, prob: ArrayLike) -> Ints:
         """`n` multinomial vectors of `size` trials. As in R, each is a column."""

@@ -150,10 +150,13 @@ def by_alias(uniforms: Floats, out: Ints, limits: Floats, alias: Ints, rounding:
 
 @kernel
 def binomials(uniforms: Floats, out: Ints, sizes: Ints, chances: Floats) -> int:
-    """One binomial count for each size and chance."""
-    at = 0
+    """Binomial counts, for one size and chance or for one of each a count."""
+    at, at_zero = 0, 0.0
     for draw in range(len(out)):
-        out[draw], at = _binomial(uniforms, at, sizes[draw], chances[draw])
+        which = min(draw, len(sizes) - 1)
+        if draw == which:
+            at_zero = _at_zero(sizes[which], chances[which])
+        out[draw], at = _binomial(uniforms, at, sizes[which], chances[which], at_zero)
         if at == EXHAUSTED:
             break
     return at
@@ -171,7 +174,9 @@ def multinomials(uniforms: Floats, out: Ints, chances: Floats, sizes: Ints, ends
         for part in range(len(sizes)):
             left = sizes[part]
             for cell in range(start, ends[part] - 1):
-                count, at = _binomial(uniforms, at, left, chances[cell])
+                count, at = _binomial(
+                    uniforms, at, left, chances[cell], _at_zero(left, chances[cell])
+                )
                 if at == EXHAUSTED:
                     return at
                 out[row, cell] = count
@@ -181,22 +186,30 @@ def multinomials(uniforms: Floats, out: Ints, chances: Floats, sizes: Ints, ends
     return at
 
 
+@kernel(inline=True)
+def _at_zero(n: int, chance: float) -> float:
+    """The probability that the rarer outcome never occurs, where inversion starts; else 0."""
+    p = min(chance, 1 - chance)
+    return (1 - p) ** n if n * p < 30 else 0.0
+
+
 @kernel
-def _binomial(uniforms: Floats, at: int, n: int, chance: float) -> tuple[int, int]:
+def _binomial(uniforms: Floats, at: int, n: int, chance: float, at_zero: float) -> tuple[int, int]:
     if n == 0 or chance <= 0 or chance >= 1:
         return (n if chance >= 1 else 0), at
     p = min(chance, 1 - chance)
-    if n * p < 30:
-        count, at = _binomial_by_inversion(uniforms, at, n, p)
+    if at_zero:
+        count, at = _binomial_by_inversion(uniforms, at, n, p, at_zero)
     else:
         count, at = _binomial_by_rejection(uniforms, at, n, p)
     return (n - count if chance > 0.5 else count), at
 
 
-@kernel(inline=True)
-def _binomial_by_inversion(uniforms: Floats, at: int, n: int, p: float) -> tuple[int, int]:
+@kernel
+def _binomial_by_inversion(
+    uniforms: Floats, at: int, n: int, p: float, at_zero: float
+) -> tuple[int, int]:
     odds = p / (1 - p)
-    at_zero = (1 - p) ** n
     for used in range(at, len(uniforms)):
         rest, mass = uniforms[used], at_zero
         for count in range(112):
@@ -207,7 +220,7 @@ def _binomial_by_inversion(uniforms: Floats, at: int, n: int, p: float) -> tuple
     return 0, EXHAUSTED
 
 
-@kernel(inline=True)
+@kernel
 def _binomial_by_rejection(uniforms: Floats, at: int, n: int, p: float) -> tuple[int, int]:
     """BTPE (Kachitvichyanukul and Schmeiser 1988): a triangle, two shoulders and two tails."""
     q = 1 - p

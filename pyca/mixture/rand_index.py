@@ -47,13 +47,13 @@ def adjusted_rand_index(x: Any, y: Any) -> float:
 def _codes(labels: Any, name: str) -> Ints:
     if not pd.api.types.is_list_like(labels, allow_sets=False) or np.ndim(labels) != 1:
         raise InputError(f"{name} must be a vector of labels, such as a fit's .classification.")
-    column = pd.Series(labels, copy=False)
+    column = labels if type(labels) is np.ndarray else pd.Series(labels, copy=False)
     codes: Ints = pd.factorize(column)[0]
     if not len(codes):
         raise InputError(f"{name} is empty.")
     if (missing := codes < 0).any():
         raise InputError(
-            f"{name} has no label for row {listed(column.index[missing])}. Drop it from both."
+            f"{name} has no label for row {listed(pd.Series(column).index[missing])}. Drop it from both."
         )
     return codes
 
