@@ -52,9 +52,8 @@ def _codes(labels: Any, name: str) -> Ints:
     if not len(codes):
         raise InputError(f"{name} is empty.")
     if (missing := codes < 0).any():
-        raise InputError(
-            f"{name} has no label for row {listed(pd.Series(column).index[missing])}. Drop it from both."
-        )
+        rows = listed(pd.Series(column).index[missing])
+        raise InputError(f"{name} has no label for row {rows}. Drop it from both.")
     return codes
 
 
