@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from pyca.core.arrays import Floats
+from pyca.core.memory import require_memory
 
 Operator: TypeAlias = Callable[[Floats], Floats]
 
@@ -15,7 +16,8 @@ LANCZOS_FROM = 100
 
 _SETTLED = 16 * EPSILON  # of the operator's norm: the rounding in one product
 _CHANCE_OF_A_MISS = 1e-9
-_CHECK_EVERY = 6
+_CHECKS = 6  # of convergence, while a basis fills
+_RESTARTS_A_WIDTH = 12
 
 
 def noise_level(size: int) -> float:
@@ -74,38 +76,50 @@ def _lanczos(
     Thick restarts (Wu and Simon 2000) bound the memory. `norm` is a lower bound on the operator's.
     ARPACK would do, but it cannot stop at a floor, and its BLAS threads would fight NumPy's.
     """
-    width = max(36, 4 * count)
-    space = np.empty((len(known) + width + 1, len(start)))
-    space[: len(known)] = known
-    basis, projected, steps = space[len(known) :], np.zeros((width, width)), 0
-    _extend(space, len(known), start)
+    first, width, steps, restarts = len(known), max(36, 4 * count), 0, 0
+    space, projected = _room(known, width)
+    _extend(space, first, start)
     while True:
-        parts, rest = _extend(space, len(known) + steps + 1, apply(basis[steps]))
-        projected[steps, : steps + 1] = parts[len(known) :]
-        norm, steps = max(norm, abs(parts[-1]), rest), steps + 1
-        if steps % _CHECK_EVERY and steps < width and rest > _SETTLED * norm:
+        # Only the recurrence's own terms are kept; the rest are the operator's rounding.
+        along, rest = _extend(space, first + steps + 1, apply(space[first + steps]))
+        projected[steps, steps], projected[steps + 1, steps] = along, rest
+        norm, steps = max(norm, abs(along), rest), steps + 1
+        if steps % (width // _CHECKS) and steps < width and rest > _SETTLED * norm:
             continue
         values, mixes = eigenpairs(projected[:steps, :steps])
-        errors = rest * np.abs(mixes[-1, :count])
-        if errors.max() <= _SETTLED * max(norm, values[0]):
-            return values[:count], mixes[:, :count].T @ basis[:steps]
+        errors, basis = rest * np.abs(mixes[-1, :count]), space[first : first + steps]
+        if errors.max() <= _SETTLED * max(norm, values[0]) or first + steps == len(start):
+            return values[:count], mixes[:, :count].T @ basis
         if values[0] <= last:
             # The most that the start can hold of an eigenvector at or above the floor.
             held = errors[0] * np.prod((values[0] - values[1:]) / (floor - values[1:]))
             if held * np.sqrt(len(start)) < _CHANCE_OF_A_MISS * (floor - values[0]):
                 return values[:0], basis[:0]
         if steps == width:
-            steps = count + (width - count) // 3
-            basis[:steps], basis[steps] = mixes[:, :steps].T @ basis[:width], basis[width]
+            steps, restarts, latest = count + (width - count) // 3, restarts + 1, space[-1]
+            if restarts % _RESTARTS_A_WIDTH == 0:  # a basis of the whole space must end the search
+                width = min(2 * width, len(start) - first)
+            space, projected = _room(known, width)
+            space[first : first + steps], space[first + steps] = mixes[:, :steps].T @ basis, latest
             projected[:steps, :steps] = np.diag(values[:steps])
+            projected[steps, :steps] = rest * mixes[-1, :steps]
 
 
-def _extend(space: Floats, filled: int, vector: Floats) -> tuple[Floats, float]:
-    """Add the direction of `vector` to orthonormal rows; return its parts along them and beyond."""
+def _room(known: Floats, width: int) -> tuple[Floats, Floats]:
+    """The known rows with room for a basis after them, and for the operator in that basis."""
+    shape = len(known) + width + 1, known.shape[1]
+    require_memory(8 * math.prod(shape), "Telling these close axes apart", "Keep fewer axes.")
+    space = np.empty(shape)
+    space[: len(known)] = known
+    return space, np.zeros((width + 1, width))
+
+
+def _extend(space: Floats, filled: int, vector: Floats) -> tuple[float, float]:
+    """Add a vector's direction to orthonormal rows; return its parts along the last and beyond."""
     rows = space[:filled]
     parts = rows.dot(vector)
     vector = vector - parts.dot(rows)
     vector -= rows.dot(vector).dot(rows)  # the second pass removes the first one's rounding
     rest = math.sqrt(vector.dot(vector))
     np.divide(vector, rest or 1.0, space[filled])
-    return parts, rest
+    return parts[-1] if filled else 0.0, rest

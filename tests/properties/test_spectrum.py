@@ -1,7 +1,10 @@
 import numpy as np
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
+import pyca
 from pyca.correspondence.spectrum import leading_eigenpairs
 
 SIZE = 120
@@ -35,3 +38,18 @@ def test_lanczos_finds_every_copy_of_every_leading_eigenvalue(top, bulk, count, 
         np.testing.assert_allclose(values, np.sort(spectrum)[::-1][:count], rtol=0, atol=rounding)
         np.testing.assert_allclose(matrix @ vectors, vectors * values, rtol=0, atol=rounding)
         np.testing.assert_allclose(vectors.T @ vectors, np.eye(count), rtol=0, atol=1e-13)
+
+
+def test_lanczos_ends_where_the_leading_eigenvalues_crowd_around_zero():
+    spectrum = np.r_[1, -(0.8 ** np.arange(199))]
+    values, _ = leading_eigenpairs(np.diag(spectrum).dot, 200, 5)
+    np.testing.assert_allclose(values, np.sort(spectrum)[::-1][:5], rtol=0, atol=1e-13)
+
+
+@pytest.mark.parametrize("association", [1e-4, 1e-6, 1e-8])
+def test_a_nearly_independent_table_has_the_same_axes_sparse_as_dense(association):
+    random = np.random.default_rng(0)
+    table = np.outer(random.random(170) + 1, random.random(150) + 1)
+    table *= 1 + association * random.normal(size=table.shape)
+    sparse, full = pyca.corresp(csr_array(table)), pyca.corresp(table, nf=None)
+    np.testing.assert_allclose(sparse.singular_values, full.singular_values[:2], rtol=1e-5)
