@@ -25,7 +25,7 @@ class _Thread(threading.local):
 
 
 class _OneBlasThread:
-    """Keeps BLAS to one thread for as long as any caller uses the pool."""
+    """Keeps BLAS to one thread for as long as anyone is inside, for speed and for equal sums."""
 
     def __init__(self) -> None:
         self.lock, self.callers, self.before = threading.Lock(), 0, list[tuple[Any, int]]()
@@ -45,7 +45,7 @@ class _OneBlasThread:
                 library.set_num_threads(threads)
 
 
-_this_thread, _one_blas_thread = _Thread(), _OneBlasThread()
+_this_thread, one_blas_thread = _Thread(), _OneBlasThread()
 
 
 def thread_count() -> int:
@@ -58,8 +58,11 @@ def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
 
     Choose the items (blocks) from the data alone, never from the number of threads.
     """
-    if len(items) < 2 or thread_count() == 1:
+    if len(items) < 2:
         return [_in_turn(function, item) for item in items]
+    if thread_count() == 1:
+        with one_blas_thread:
+            return [_in_turn(function, item) for item in items]
     waiting, abandoned = deque(enumerate(items)), threading.Event()
     results: dict[int, R] = {}
     errors: dict[int, Exception] = {}
@@ -73,10 +76,12 @@ def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
                 except Exception as error:
                     errors[position] = error
 
-    with _one_blas_thread:
+    with one_blas_thread:
         try:
-            others = range(1, min(thread_count(), len(items)))
-            helpers = [_pool().submit(_as_worker, abandoned, work) for _ in others]
+            helpers = []
+            with suppress(RuntimeError):  # once the main thread has ended, the pool takes no work
+                for _ in range(1, min(thread_count(), len(items))):
+                    helpers.append(_pool().submit(_as_worker, abandoned, work))
             _as_worker(abandoned, work)
             for helper in helpers:
                 if not helper.cancel():

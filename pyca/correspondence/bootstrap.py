@@ -12,7 +12,7 @@ from pyca.core.errors import InputError, listed, warn
 from pyca.core.inputs import counted_from_one
 from pyca.core.memory import require_memory
 from pyca.core.options import one_of, real_number, whole_number
-from pyca.core.parallel import blocks, job_map, thread_map, with_progress
+from pyca.core.parallel import blocks, job_map, one_blas_thread, thread_map, with_progress
 from pyca.core.random import RandomStream, SampleKind
 from pyca.core.results import Result, Section
 from pyca.correspondence import bootstrap_regions as regions
@@ -426,7 +426,8 @@ def _run(
 
 
 def _job(resampler: Resampler, batches: list[Ints]) -> list[Replicates]:
-    return thread_map(resampler.replicate, batches)
+    with one_blas_thread:
+        return thread_map(resampler.replicate, batches)
 
 
 def _mean(offsets: Floats) -> Floats:

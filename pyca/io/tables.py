@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pyca.core.errors import InputError
@@ -83,10 +84,9 @@ def _csv(frame: pd.DataFrame) -> bytes:
     for at, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
             frame.isetitem(at, frame.iloc[:, at].astype(object).map(_inert))
-    # Python prints its own floats faster than NumPy does.
-    text: str = (
-        frame.astype(object).rename(columns=_inert).to_csv(index=False, lineterminator="\r\n")
-    )
+        elif dtype == np.float64:  # Python prints its own floats faster than NumPy does.
+            frame.isetitem(at, frame.iloc[:, at].astype(object))
+    text: str = frame.rename(columns=_inert).to_csv(index=False, lineterminator="\r\n")
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # Excel needs the mark.
 
 

@@ -83,3 +83,17 @@ def test_blas_has_one_thread_beside_the_pool_and_gets_its_own_back(two_threads):
     with threadpool_limits(2, "blas"):
         assert parallel.thread_map(blas_threads, range(4)) == [{1}] * 4
         assert blas_threads() == {2}
+
+
+@pytest.mark.filterwarnings("ignore:Axes 1 and 2")
+def test_one_thread_gives_the_same_bootstrap_as_two_whatever_blas_may_use(monkeypatch, two_threads):
+    fit = pyca.corresp(np.random.default_rng(0).poisson(4, (400, 150)))
+    with threadpool_limits(2, "blas"):
+        pooled = fit.bootstrap(30, seed=1).coordinates()
+        monkeypatch.setattr(parallel, "_pool_size", lambda: 1)
+        np.testing.assert_array_equal(fit.bootstrap(30, seed=1).coordinates(), pooled)
+
+
+def test_the_caller_does_the_work_once_the_pool_has_shut_down(two_threads):
+    parallel._pool().shutdown()
+    assert parallel.thread_map(abs, [-1, -2, -3]) == [1, 2, 3]

@@ -124,3 +124,9 @@ def test_a_quadratic_plot_of_many_rows_is_drawn_only_when_asked_for(tmp_path, mo
     assert left_out in page.read_text("utf-8")
     pyca.write_report(fit, page, plots={"silhouette": {}})
     assert "<b>silhouette.</b>" in page.read_text("utf-8")
+
+
+def test_dates_as_labels_are_written_as_dates(tmp_path):
+    table = pyca.datasets.load("caith").set_axis(pd.date_range("2020-01-01", periods=4))
+    pyca.write_tables(pyca.corresp(table), tmp_path / "rows.csv", table="rows")
+    assert (tmp_path / "rows.csv").read_text().splitlines()[1].startswith("2020-01-01,")
