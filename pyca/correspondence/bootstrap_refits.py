@@ -9,6 +9,7 @@ from pyca.core.errors import InputError
 from pyca.core.inputs import Matrix
 from pyca.core.memory import require_memory
 from pyca.core.random import RandomStream
+from pyca.core.signs import axis_signs
 from pyca.correspondence.ca import SimpleCorrespondence
 from pyca.correspondence.multiple import MultipleCorrespondence
 from pyca.correspondence.spectrum import leading_eigenpairs, noise_level, worth_truncating
@@ -17,6 +18,7 @@ Variant: TypeAlias = Literal["signs", "axes", "procrustes", "partial"]
 
 SPARE_AXES = 2
 """Axes beyond the kept ones with which a kept axis may change places."""
+_UNRELATED = 1e-10
 
 
 class Replicates(NamedTuple):
@@ -54,18 +56,29 @@ class Resampler:
     def _replicate(self, drawn: Ints) -> Replicates:
         raise NotImplementedError
 
-    def _aligned(self, rows: Floats, columns: Floats, overlap: Floats) -> tuple[Floats, Floats]:
-        """Turn each resample so that its products with the fit's axes, `overlap`, are largest."""
-        kept = len(self.spread)
+    def _aligned(
+        self, rows: Floats, columns: Floats, standard: Floats, overlap: Floats
+    ) -> tuple[Floats, Floats]:
+        """Turn each resample so that its products with the fit's axes, `overlap`, are largest.
+
+        Where a product is only rounding error, the usual sign rule decides, on `standard`.
+        """
+        kept, unrelated = len(self.spread), _UNRELATED * self.spread[0] * self.spread
         if self.variant == "procrustes":
-            left, _, right = np.linalg.svd(overlap[:, :kept])
+            left, sizes, right = np.linalg.svd(overlap[:, :kept])
+            for at in np.flatnonzero((free := sizes < unrelated).any(axis=1)):
+                by_rule = axis_signs(standard[at, :, :kept] @ left[at]) * axis_signs(right[at].T)
+                left[at] *= np.where(free[at], by_rule, 1)
             return rows[..., :kept] @ (left @ right), columns[..., :kept] @ (left @ right)
         chosen = np.tile(np.arange(kept), (len(overlap), 1, 1))
         if self.variant == "axes":
             from scipy.optimize import linear_sum_assignment
 
             chosen[:, 0] = [linear_sum_assignment(-abs(one.T))[1] for one in overlap]
-        signs = np.where(np.take_along_axis(overlap, chosen, 1) < 0, -1, 1)
+        products = np.take_along_axis(overlap, chosen, 1)
+        signs = np.where(products < 0, -1.0, 1.0)
+        for at in np.flatnonzero((free := abs(products) < unrelated).any(axis=2)):
+            np.copyto(signs[at], axis_signs(standard[at][:, chosen[at, 0]]), where=free[at])
         rows, columns = (np.take_along_axis(x, chosen, 2) * signs for x in (rows, columns))
         return rows, columns
 
@@ -130,7 +143,7 @@ class TableResampler(Resampler):
         overlap = _overlap(rows, self.row_mass, self.row_standard * self.spread)
         overlap += _overlap(columns, self.mass, self.standard * self.spread)
         rows[row_mass == 0], columns[mass == 0] = np.nan, np.nan
-        return Replicates(*self._aligned(rows, columns, overlap), values, matches)
+        return Replicates(*self._aligned(rows, columns, standard, overlap), values, matches)
 
 
 class RespondentResampler(Resampler):
@@ -169,7 +182,7 @@ class RespondentResampler(Resampler):
         columns = self._categories(tables, sizes, mass, standard, values[:, None])
         rows = self._scores(standard, mass[:, None] @ standard, sizes)
         overlap = _overlap(standard * values[:, None], self.mass, self.standard * self.spread)
-        return Replicates(*self._aligned(rows, columns, overlap), values, matches)
+        return Replicates(*self._aligned(rows, columns, standard, overlap), values, matches)
 
     def _tables(self, drawn: Ints) -> tuple[Floats, Floats]:
         """The shares of every category by every active one, and of every category."""

@@ -10,10 +10,13 @@ times_columns <- function(x, by) x * rep(by, each = nrow(x))
 zero_na <- function(x) replace(x, !is.finite(x), 0)
 
 # The first `count` axes of the columns `keep` of a table. Null axes and absent columns get zeros.
-leading_axes <- function(table, keep, count) {
+leading_axes <- function(table, keep, count, noise) {
   p <- table / sum(table)
   expected <- rowSums(p) %o% colSums(p)
-  found <- svd(zero_na((p - expected) / sqrt(expected))[, keep, drop = FALSE])
+  residuals <- zero_na((p - expected) / sqrt(expected))[, keep, drop = FALSE]
+  # Jittered counts leave the tie between disconnected groups exact, so the residuals move too.
+  jitter <- noise[1] - 1
+  found <- svd(residuals * (1 + jitter * sin(seq_along(residuals)^2 * 1e13 * jitter)))
   count <- seq_len(min(count, length(found$d)))
   d <- found$d[count] * (found$d[count] > 1e-7)
   mass <- colSums(p)[keep]
@@ -34,7 +37,7 @@ table_model <- function(x, fixed, noise) {
       columns = apply(counts, 2, one)
     ),
     fit = function(table, count) {
-      axes <- leading_axes(table, TRUE, count)
+      axes <- leading_axes(table, TRUE, count, noise)
       axes$row_mass <- rowSums(table) / sum(table)
       axes
     },
@@ -47,7 +50,7 @@ table_model <- function(x, fixed, noise) {
   )
 }
 
-survey_model <- function(x, weights, scaling, passive, supplementary, partial) {
+survey_model <- function(x, weights, scaling, passive, supplementary, partial, noise) {
   z <- do.call(cbind, lapply(c(setdiff(names(x), supplementary), supplementary), function(name) {
     answer <- factor(x[[name]])
     `colnames<-`(diag(nlevels(answer))[answer, , drop = FALSE], paste0(name, ":", levels(answer)))
@@ -60,7 +63,7 @@ survey_model <- function(x, weights, scaling, passive, supplementary, partial) {
     sample = weights,
     draw = function() weights * tabulate(sample(nrow(x), replace = TRUE), nrow(x)),
     fit = function(w, count) {
-      axes <- leading_axes(w * z[, main], active[main], count)
+      axes <- leading_axes(w * z[, main], active[main], count, noise)
       excess <- q / (q - 1) * (axes$d^2 - 1 / q)
       axes$d <- switch(scaling, indicator = axes$d, burt = axes$d^2, adjusted = excess * (excess > 1e-12))
       axes$standard <- times_columns(axes$standard, axes$d > 0)
@@ -83,11 +86,15 @@ survey_model <- function(x, weights, scaling, passive, supplementary, partial) {
 }
 
 # The matrix that takes a resample's axes to the fit's, from their weighted products.
-alignment <- function(overlap, method) {
+# Where a product is only rounding error, the sign rule decides, on the resample's `standard`.
+alignment <- function(overlap, method, standard, d) {
   kept <- seq_len(ncol(overlap))
+  unrelated <- 1e-10 * d[1] * d
   turn <- overlap * 0
   if (method == "procrustes") {
-    turn[kept, ] <- with(svd(overlap[kept, , drop = FALSE]), tcrossprod(u, v))
+    s <- svd(overlap[kept, , drop = FALSE])
+    by_rule <- extreme_signs(standard[, kept, drop = FALSE] %*% s$u) * extreme_signs(s$v)
+    turn[kept, ] <- tcrossprod(times_columns(s$u, ifelse(s$d < unrelated, by_rule, 1)), s$v)
     return(turn)
   }
   chosen <- kept
@@ -96,7 +103,9 @@ alignment <- function(overlap, method) {
     orders <- orders[!apply(orders, 1, anyDuplicated), , drop = FALSE]
     chosen <- orders[which.max(apply(orders, 1, function(o) sum(abs(overlap[cbind(o, kept)])))), ]
   }
-  replace(turn, cbind(chosen, kept), ifelse(overlap[cbind(chosen, kept)] < 0, -1, 1))
+  products <- overlap[cbind(chosen, kept)]
+  signs <- ifelse(abs(products) < unrelated, extreme_signs(standard)[chosen], sign(products))
+  replace(turn, cbind(chosen, kept), signs)
 }
 
 distances_under <- function(x, moments) {
@@ -130,7 +139,7 @@ resampled <- function(x, analysis = "corresp", replicates = 1000, method = "sign
                       scaling = "indicator", passive = NULL, supplementary = NULL, noise = 1) {
   table <- analysis == "corresp"
   model <- if (table) table_model(x, fixed, noise) else {
-    survey_model(x, weights * noise, scaling, passive, supplementary, method == "partial")
+    survey_model(x, weights * noise, scaling, passive, supplementary, method == "partial", noise)
   }
   kept <- seq_len(sum(model$fit(model$sample, nf)$d > 0))
   if (!length(kept)) stop("there are no axes")
@@ -150,7 +159,7 @@ resampled <- function(x, analysis = "corresp", replicates = 1000, method = "sign
       points <- model$points(data, refit, data)
       overlap <- crossprod(zero_na(points$columns), axes$mass * fitted$columns)
       if (table) overlap <- overlap + crossprod(zero_na(points$rows), axes$row_mass * fitted$rows)
-      points <- lapply(points, `%*%`, alignment(overlap, method))
+      points <- lapply(points, `%*%`, alignment(overlap, method, refit$standard, axes$d))
     }
     c(points, list(d = refit$d[kept], stays = matches == kept))
   })

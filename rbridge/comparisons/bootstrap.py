@@ -62,8 +62,12 @@ def _cases() -> dict[str, Inputs]:
     smoke, farms = pyca.datasets.load("smoke"), pyca.datasets.load("farms")
     survey = {"x": pyca.datasets.load("survey29"), "analysis": "mca", "seed": 1}
     short = {"replicates": 40, "seed": 2}
+    # Two groups that share no answer: a resample's axis is often at right angles to the fit's.
+    answers = pyca.datasets.load("survey29").reset_index(drop=True)
+    apart = {**survey, **short, "x": pd.concat([answers, answers[3:] + 10], ignore_index=True)}
     return {
         **{f"survey-{method}": {**survey, "method": method} for method in METHODS},
+        **{f"apart-{method}": {**apart, "method": method} for method in ("signs", "procrustes")},
         "caith": {"x": pyca.datasets.load("caith"), "seed": 1, "replicates": 200},
         "fixed-rows": {"x": smoke, **short, "fixed": "rows", "method": "axes"},
         "fixed-columns": {"x": smoke.T, **short, "fixed": "columns", "method": "partial"},
