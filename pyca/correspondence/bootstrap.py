@@ -42,6 +42,7 @@ VARIANTS = {
     "partial": "partial (projected)",
 }
 
+_SAME = 1e-8  # above the rounding of close axes, and far below any sampling error
 _CELLS = 2**17  # numbers that are worked on at once
 _BATCH, _BATCHES_PER_JOB, _WAITING_CELLS = 64, 4, 2**24
 
@@ -189,7 +190,7 @@ class Bootstrap(Result):
             some = slice(*block)
             errors = offsets[first[some]] - offsets[second[some]]
             found = regions.shapes(errors)
-            observed = found.squared_distances(gaps[some, None] * (abs(gaps[some, None]) > 1e-12))
+            observed = found.squared_distances(gaps[some, None] * (abs(gaps[some, None]) > _SAME))
             as_far = (found.squared_distances(errors) >= observed * (1 - 1e-9)).sum(axis=1)
             p_values[some] = np.where(found.counts > 2, (as_far + 1) / (found.counts + 1), np.nan)
 

@@ -171,7 +171,9 @@ class RespondentResampler(Resampler):
         residuals = tables[:, active] * (scale * scale.mT / count**2) - root * (centring * root.mT)
         inertias, vectors = _leading(residuals, len(self.spread) + SPARE_AXES)
         if self.method == "adjusted":
-            inertias = _above_noise((count * inertias - 1) / (count - 1), self.size)
+            inertias = (count * inertias - 1) / (count - 1)
+        # Differences of numbers near 1 round by the same amount, however small the axes are.
+        inertias = np.where(inertias > 2 * noise_level(self.size), inertias, 0)
         values = np.sqrt(inertias) if self.method == "indicator" else inertias
         standard = vectors * scale * (values > 0)[:, None]
         matches = self._matches(standard)
@@ -220,14 +222,9 @@ def _leading(matrices: Floats, count: int) -> tuple[Floats, Floats]:
         values, vectors = map(np.array, zip(*pairs, strict=True))
     else:
         values, vectors = (x[..., : -count - 1 : -1] for x in np.linalg.eigh(matrices))
-    values = _above_noise(values, size)
+    noise = noise_level(size) * abs(values).max(axis=1, keepdims=True).clip(1e-9)
+    values = np.where(values > noise, values, 0)
     return values, vectors * (values > 0)[:, None]
-
-
-def _above_noise(values: Floats, size: int) -> Floats:
-    return np.where(
-        values > noise_level(size) * abs(values).max(axis=1, keepdims=True).clip(1e-9), values, 0
-    )
 
 
 def _inverse(values: Floats) -> Floats:

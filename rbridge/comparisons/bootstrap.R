@@ -129,7 +129,7 @@ ellipse <- function(cloud, point, normal) {
 pair_p_value <- function(differences, gap) {
   errors <- na.omit(sweep(differences, 2, gap))
   if (nrow(errors) < 3) return(NA)
-  d <- distances_under(rbind(gap * (abs(gap) > 1e-12), errors), crossprod(errors) / nrow(errors))
+  d <- distances_under(rbind(gap * (abs(gap) > 1e-8), errors), crossprod(errors) / nrow(errors))
   mean(d >= d[1] * (1 - 1e-9))
 }
 

@@ -65,9 +65,12 @@ def _cases() -> dict[str, Inputs]:
     # Two groups that share no answer: a resample's axis is often at right angles to the fit's.
     answers = pyca.datasets.load("survey29").reset_index(drop=True)
     apart = {**survey, **short, "x": pd.concat([answers, answers[3:] + 10], ignore_index=True)}
+    # Without two rare respondents the first question is constant, and no axis is left.
+    lopsided = pd.DataFrame({"q1": [1] * 42 + [2, 3], "q2": [1] * 36 + [2] * 4 + [3] * 4})
     return {
         **{f"survey-{method}": {**survey, "method": method} for method in METHODS},
         **{f"apart-{method}": {**apart, "method": method} for method in ("signs", "procrustes")},
+        "no-axis-left": {**survey, **short, "x": lopsided, "scaling": "adjusted", "nf": 1},
         "caith": {"x": pyca.datasets.load("caith"), "seed": 1, "replicates": 200},
         "fixed-rows": {"x": smoke, **short, "fixed": "rows", "method": "axes"},
         "fixed-columns": {"x": smoke.T, **short, "fixed": "columns", "method": "partial"},

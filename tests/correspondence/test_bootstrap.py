@@ -1,3 +1,4 @@
+import dataclasses
 import pickle
 
 import numpy as np
@@ -128,3 +129,16 @@ def test_the_default_ellipses_cover_the_truth(population, n):
     from benchmarks.coverage import study
 
     assert study(population, n, 300, ["signs"])["signs", "calibrated"].between(92, 98).all()
+
+
+@pytest.mark.filterwarnings("ignore::pyca.PycaWarning")
+def test_points_that_differ_only_by_rounding_are_not_told_apart():
+    patterns = [[1, 1], [2, 2], [1, 2], [1, 1], [3, 3], [3, 4], [4, 3], [4, 4]]
+    fit = pyca.mca(pd.DataFrame(patterns * 20, columns=["a", "b"]))
+    # Axes that nearly tie round by this much.
+    rounded = fit.columns._principal + 1e-11 * np.arange(8)[:, None]
+    fit = dataclasses.replace(fit, columns=dataclasses.replace(fit.columns, _principal=rounded))
+    pairs = fit.bootstrap(50, seed=1).pairs()
+    same = ["a:3", "a:4", "b:3", "b:4"]
+    within = pairs[pairs["first"].isin(same) & pairs["second"].isin(same)]
+    assert within["p_value"].tolist() == [1] * 6
