@@ -28,7 +28,8 @@ class Job(NamedTuple):
     steps: str | None = None
 
 
-def _test(rows: int, kind: str = "binary", items: int = 60) -> Any:
+def answered_test(rows: int, kind: str = "binary", items: int = 60) -> Any:
+    """Simulated answers, already formatted."""
     table = simulate(rows, items, kind, classes=8, fields=6).responses
     return pyca.data_format(table, response_type=kind)
 
@@ -42,7 +43,7 @@ def _chunked_mca(rows: int) -> Any:
     return lambda: pyca.mca((chunk.copy() for _ in range(rows // len(chunk))), nf=5)
 
 
-_points, _ordinal = partial(blobs, columns=10), partial(_test, kind="ordinal", items=10)
+_points, _ordinal = partial(blobs, columns=10), partial(answered_test, kind="ordinal", items=10)
 _kmeans = partial(pyca.kmeans, centers=8, seed=1)
 _irm = partial(pyca.biclustering_irm, maxiter=10, stable_limit=10)
 
@@ -63,18 +64,18 @@ JOBS = [
     Job(
         "biclustering, 60 items",
         20_000,
-        _test,
+        answered_test,
         partial(pyca.biclustering, nfld=6, ncls=8),
         "cycles",
     ),
-    Job("lca, 60 items", 20_000, _test, partial(pyca.lca, ncls=5), "cycles"),
-    Job("lra, 60 items", 20_000, _test, partial(pyca.lra, nrank=6), "cycles"),
+    Job("lca, 60 items", 20_000, answered_test, partial(pyca.lca, ncls=5), "cycles"),
+    Job("lra, 60 items", 20_000, answered_test, partial(pyca.lra, nrank=6), "cycles"),
     Job("lra, 10 ordinal items", 20_000, _ordinal, partial(pyca.lra, nrank=6), "cycles"),
-    Job("irt, 60 items", 20_000, _test, pyca.irt, "cycles"),
+    Job("irt, 60 items", 20_000, answered_test, pyca.irt, "cycles"),
     Job("grm, 10 items", 5000, _ordinal, pyca.grm, "cycles"),
-    Job("ldlra, 60 items", 20_000, _test, _ldlra),
-    Job("bnm_ga, 60 items", 20_000, _test, pyca.bnm_ga),
-    Job("biclustering_irm, 60 items, 10 sweeps", 20_000, _test, _irm),
+    Job("ldlra, 60 items", 20_000, answered_test, _ldlra),
+    Job("bnm_ga, 60 items", 20_000, answered_test, pyca.bnm_ga),
+    Job("biclustering_irm, 60 items, 10 sweeps", 20_000, answered_test, _irm),
 ]
 
 

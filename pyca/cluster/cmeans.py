@@ -14,7 +14,7 @@ from pyca.core.errors import InputError, warn
 from pyca.core.inputs import row_weights
 from pyca.core.memory import require_memory
 from pyca.core.options import one_of, real_number, whole_number
-from pyca.core.parallel import blocks, thread_map
+from pyca.core.parallel import blocks, stretches, thread_map
 from pyca.core.random import RandomStream, SampleKind
 from pyca.core.results import Section
 
@@ -266,5 +266,8 @@ class _Problem:
     def online(self, centres: Floats, shares: Floats, rate: float, most: int) -> Iterator[float]:
         yield self.sweep(centres)
         for iteration in range(1, most + 1):
-            step = self.m, self.manhattan, rate * (1 - iteration / most)
-            yield kernels.online_pass(self.x, self.weights, centres, *step, shares)
+            step = self.weights, centres, self.m, self.manhattan, rate * (1 - iteration / most)
+            objective = 0.0
+            for first, last in stretches(len(self.x), centres.size):
+                objective = kernels.online_pass(self.x, first, last, *step, shares, objective)
+            yield objective

@@ -152,12 +152,21 @@ def sweep(
 
 @kernel
 def online_pass(
-    x: Floats, weights: Floats, centres: Floats, m: float, manhattan: bool, rate: float, out: Floats
+    x: Floats,
+    first: int,
+    last: int,
+    weights: Floats,
+    centres: Floats,
+    m: float,
+    manhattan: bool,
+    rate: float,
+    out: Floats,
+    objective: float,
 ) -> float:
-    """Pull the centres towards each row in turn; return the objective as the rows were met."""
+    """Pull the centres towards rows `first` to `last` in turn, adding to `objective` as met."""
     k, p = centres.shape
-    gaps, exponent, safe, objective = np.empty(k), 1 / (m - 1), _safe_range(m), 0.0
-    for row in range(len(x)):
+    gaps, exponent, safe = np.empty(k), 1 / (m - 1), _safe_range(m)
+    for row in range(first, last):
         nearest, total = math.inf, 0.0
         for cluster in range(k):
             gap = 0.0

@@ -13,7 +13,7 @@ from pyca.cluster.partition import Partition, drawn_centres, given_centres, is_c
 from pyca.core.arrays import Floats, Ints
 from pyca.core.errors import InputError, listed, warn
 from pyca.core.options import one_of, whole_number
-from pyca.core.parallel import blocks, stop_if_abandoned, thread_map
+from pyca.core.parallel import blocks, stop_if_abandoned, stretches, thread_map
 from pyca.core.random import RandomStream, SampleKind
 from pyca.core.results import Section
 
@@ -206,8 +206,11 @@ class _Run:
     def _macqueen(self, most: int) -> tuple[int, int]:
         self._lloyd(1)
         for iteration in range(1, most + 1):
-            stop_if_abandoned()
-            if not kernels.macqueen_pass(self.x, self.centres, self.sizes, self.labels):
+            moves = sum(
+                kernels.macqueen_pass(self.x[a:b], self.centres, self.sizes, self.labels[a:b])
+                for a, b in stretches(len(self.x), self.centres.size)
+            )
+            if not moves:
                 return iteration, CONVERGED
         return most + 1, OUT_OF_ITERATIONS
 
@@ -224,8 +227,9 @@ class _Run:
             raise InputError(f"No row is nearest to starting centre {empty}. Choose other centers.")
         state, calm = (self.x, self.centres, self.sizes, self.labels, rivals, fresh), 0
         for iteration in range(1, most + 1):
-            if (calm := kernels.optimal_transfers(*state, calm)) == n:
-                return iteration, CONVERGED
+            for first, last in stretches(n, self.centres.size):
+                if (calm := kernels.optimal_transfers(*state, first, last, calm)) == n:
+                    return iteration, CONVERGED
             travel, step, end, limit = np.zeros(k), 0, n, _SWAP_PASSES * n - 1
             while step < min(end, limit):
                 stop_if_abandoned()

@@ -138,9 +138,17 @@ def _resize(x: Floats, row: int, centres: Floats, sizes: Floats, cluster: int, b
 
 @kernel
 def optimal_transfers(
-    x: Floats, centres: Floats, sizes: Floats, labels: Ints, rivals: Ints, fresh: Ints, calm: int
+    x: Floats,
+    centres: Floats,
+    sizes: Floats,
+    labels: Ints,
+    rivals: Ints,
+    fresh: Ints,
+    first: int,
+    last: int,
+    calm: int,
 ) -> int:
-    """One pass that moves each row to the cluster where that lowers the sum of squares most.
+    """Move rows `first` to `last`, each to the cluster where that lowers the squares most.
 
     A cluster counts as changed for the rows before `fresh[cluster]`; only changed pairs of
     clusters are compared. Returns `calm`, the rows visited since the last move, which ends the
@@ -150,8 +158,9 @@ def optimal_transfers(
     distances, joining = np.empty(k), np.empty(k)
     for cluster in range(k):
         joining[cluster] = sizes[cluster] / (sizes[cluster] + 1)
-        fresh[cluster] = min(fresh[cluster], n)
-    for row in range(n):
+        if first == 0:
+            fresh[cluster] = min(fresh[cluster], n)
+    for row in range(first, last):
         calm += 1
         own, best = labels[row], rivals[row]
         if sizes[own] > 1:
@@ -176,7 +185,7 @@ def optimal_transfers(
                     fresh[cluster] = n + row
         if calm == n:
             break
-    for cluster in range(k):
+    for cluster in range(k if last == n else 0):
         fresh[cluster] -= n
     return calm
 

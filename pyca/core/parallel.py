@@ -18,6 +18,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 QUIET_SECONDS = 2.0
+TERMS_AT_ONCE = 2**26
 
 
 class _Thread(threading.local):
@@ -143,6 +144,14 @@ def with_progress(steps: Iterable[T], total: int, label: str | None) -> Iterator
 def blocks(length: int, size: int) -> list[tuple[int, int]]:
     """The (start, stop) pairs that cut `length` rows into blocks of `size`."""
     return [(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def stretches(length: int, terms_a_row: int) -> Iterator[tuple[int, int]]:
+    """The blocks of a pass that must run in order, short enough for Ctrl-C to be seen between."""
+    size = 1 + TERMS_AT_ONCE // terms_a_row
+    for start in range(0, length, size):
+        stop_if_abandoned()
+        yield start, min(start + size, length)
 
 
 def _numbered(function: Callable[[T], R], position: int, item: T) -> tuple[int, R]:

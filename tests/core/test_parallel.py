@@ -2,7 +2,7 @@ import multiprocessing
 import threading
 import time
 from concurrent.futures import CancelledError
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -97,3 +97,19 @@ def test_one_thread_gives_the_same_bootstrap_as_two_whatever_blas_may_use(monkey
 def test_the_caller_does_the_work_once_the_pool_has_shut_down(two_threads):
     parallel._pool().shutdown()
     assert parallel.thread_map(abs, [-1, -2, -3]) == [1, 2, 3]
+
+
+@pytest.mark.filterwarnings("ignore::pyca.PycaWarning")
+@pytest.mark.parametrize(
+    "fit",
+    [
+        partial(pyca.kmeans, nstart=3),
+        partial(pyca.kmeans, algorithm="MacQueen"),
+        partial(pyca.cmeans, method="ufcl"),
+    ],
+)
+def test_pausing_a_pass_for_ctrl_c_changes_nothing(fit, monkeypatch):
+    x = np.random.default_rng(0).normal(size=(500, 3)).round(1)
+    whole = fit(x, 7, seed=1).to_dict()
+    monkeypatch.setattr(parallel, "TERMS_AT_ONCE", 200)
+    assert fit(x, 7, seed=1).to_dict() == whole
