@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 
 from pyca.cluster import cmeans_kernels as kernels
-from pyca.cluster.partition import Partition, drawn_centres, given_centres, is_count, observations
+from pyca.cluster.partition import (
+    Partition,
+    drawn_centres,
+    given_centres,
+    is_count,
+    observations,
+    transposed,
+)
 from pyca.core.arrays import Floats
 from pyca.core.errors import InputError, warn
 from pyca.core.inputs import row_weights
@@ -217,7 +224,7 @@ class _Problem:
     """The data of a fit. Each method yields the objective, moves `centres`, and yields again."""
 
     def __init__(self, x: Floats, weights: Floats, m: float, dist: str) -> None:
-        self.x, self.columns, self.weights = x, np.ascontiguousarray(x.T), weights
+        self.x, self.columns, self.weights = x, transposed(x), weights
         self.m, self.manhattan = m, dist == "manhattan"
         self.blocks = blocks(len(x), _BLOCK)
 

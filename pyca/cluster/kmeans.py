@@ -9,7 +9,14 @@ import numpy as np
 import pandas as pd
 
 from pyca.cluster import kmeans_kernels as kernels
-from pyca.cluster.partition import Partition, drawn_centres, given_centres, is_count, observations
+from pyca.cluster.partition import (
+    Partition,
+    drawn_centres,
+    given_centres,
+    is_count,
+    observations,
+    transposed,
+)
 from pyca.core.arrays import Floats, Ints
 from pyca.core.errors import InputError, listed, warn
 from pyca.core.options import one_of, whole_number
@@ -76,7 +83,7 @@ class KMeans(Partition):
         """The cluster whose centre is nearest to each new row; columns are matched by name."""
         new = self._new_rows(newdata)
         labels = np.zeros(len(new.rows), np.int64)
-        _assign(np.ascontiguousarray(new.values.T), self._centres, labels)
+        _assign(transposed(new.values), self._centres, labels)
         return pd.Series(labels + 1, new.rows, name="cluster")
 
     def fitted(self) -> pd.DataFrame:
@@ -243,7 +250,7 @@ class _Run:
 
 
 def _best_run(x: Floats, starts: list[Floats], algorithm: str, iter_max: int) -> _Run:
-    run = partial(_Run, x, np.ascontiguousarray(x.T), algorithm, iter_max)
+    run = partial(_Run, x, transposed(x), algorithm, iter_max)
     if x.size * len(starts[0]) < _THREADS_FROM:
         return min(map(run, starts), key=attrgetter("total"))
     batches = (thread_map(run, starts[a:b]) for a, b in blocks(len(starts), _STARTS_AT_ONCE))

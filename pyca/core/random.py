@@ -97,7 +97,9 @@ class RandomStream:
         Unlike in R, a list of one number is a population of one.
         """
         if isinstance(x, Real):
-            return self.positions(whole_number("x", x), size, replace=replace, prob=prob) + 1
+            drawn = self.positions(whole_number("x", x), size, replace=replace, prob=prob)
+            drawn += 1
+            return drawn
         items = np.asarray(x)
         if items.ndim != 1:
             raise InputError("x must be a count or a vector; to sample rows, use .positions(n).")
