@@ -1,17 +1,13 @@
 """How soon very long jobs answer Ctrl-C: ``python -m benchmarks.interrupt``."""
 
-import signal
-import time
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import pyca
 from benchmarks.growth import answered_test
-from benchmarks.measure import TICK_SECONDS
+from benchmarks.measure import longest_wait
 from benchmarks.tables import duration, row
 from benchmarks.workloads.correspondence import answers
 from benchmarks.workloads.partitions import blobs
@@ -57,29 +53,12 @@ JOBS: dict[str, tuple[Callable[[], Any], Callable[[Any], Any]]] = {
 }
 
 
-def longest_wait(call: Callable[[], Any]) -> float:
-    """Interrupt a call after a while; return the longest that a signal waited until then."""
-    seen = [time.perf_counter()]
-
-    def tick(*_: Any) -> None:
-        seen.append(time.perf_counter())
-        if seen[-1] - seen[0] > WATCHED_SECONDS:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            raise KeyboardInterrupt
-
-    signal.signal(signal.SIGALRM, tick)
-    signal.setitimer(signal.ITIMER_REAL, TICK_SECONDS, TICK_SECONDS)
-    with suppress(KeyboardInterrupt):
-        call()
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    return max(later - earlier for earlier, later in pairwise([*seen, time.perf_counter()]))
-
-
 def main() -> None:
     warnings.simplefilter("ignore")
     print("| Job | Longest wait |\n|---|--:|")
     for name, (data, call) in JOBS.items():
-        print(row([name, duration(longest_wait(partial(call, data())))]), flush=True)
+        wait = longest_wait(partial(call, data()), WATCHED_SECONDS)
+        print(row([name, duration(wait)]), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 """The measurement of one workload, made in a process of its own."""
 
+import math
 import re
 import signal
 import time
 import tracemalloc
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
@@ -52,22 +54,40 @@ def first_call(family: str, position: int) -> float:
     return _timed(_prepared(family, position)[2])[0]
 
 
-def traced(call: Callable[[], Any]) -> tuple[float, int, float]:
-    """A call's seconds, its peak allocation, and the longest that Ctrl-C would have waited.
+def longest_wait(call: Callable[[], Any], watched: float = math.inf) -> float:
+    """The longest that Ctrl-C would have waited in a call, which is stopped after `watched`.
 
     Python sees a timer's signal when it would see Ctrl-C: never inside compiled code.
     """
     seen = [time.perf_counter()]
-    signal.signal(signal.SIGALRM, lambda *_: seen.append(time.perf_counter()))
+
+    def tick(*_: Any) -> None:
+        seen.append(time.perf_counter())
+        if seen[-1] - seen[0] > watched:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            raise _Enough
+
+    signal.signal(signal.SIGALRM, tick)
     signal.setitimer(signal.ITIMER_REAL, TICK_SECONDS, TICK_SECONDS)
-    tracemalloc.start()
     try:
-        seconds = _timed(call)[0]
-        moments = [*seen, time.perf_counter()]
-        return seconds, tracemalloc.get_traced_memory()[1], max(b - a for a, b in pairwise(moments))
+        with suppress(_Enough):
+            call()
     finally:
-        tracemalloc.stop()
         signal.setitimer(signal.ITIMER_REAL, 0)
+    return max(later - earlier for earlier, later in pairwise([*seen, time.perf_counter()]))
+
+
+class _Enough(KeyboardInterrupt):
+    """The timer's own Ctrl-C; the user's still ends the benchmark."""
+
+
+def traced(call: Callable[[], Any]) -> tuple[float, int, float]:
+    """A call's seconds, its peak allocation, and its longest wait."""
+    tracemalloc.start()
+    seconds, wait = _timed(partial(longest_wait, call))
+    memory = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, memory, wait
 
 
 def warm_seconds(call: Callable[[], Any]) -> float:

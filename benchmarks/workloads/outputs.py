@@ -18,8 +18,8 @@ from rbridge.strategies.ordinal import questionnaire
 from rbridge.strategies.responses import simulate
 
 
-def _test(rows: int = 20_000, items: int = 60) -> Any:
-    return simulate(rows, items, classes=8, fields=6).responses
+def _test() -> Any:
+    return simulate(20_000, 60, classes=8, fields=6).responses
 
 
 FITS: dict[str, Callable[[], Any]] = {

@@ -8,17 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pyca.cluster import cmeans_kernels as kernels
-from pyca.cluster.partition import (
-    Partition,
-    drawn_centres,
-    given_centres,
-    is_count,
-    observations,
-    transposed,
-)
+from pyca.cluster.partition import Partition, drawn_centres, given_centres, is_count, observations
 from pyca.core.arrays import Floats
 from pyca.core.errors import InputError, warn
-from pyca.core.inputs import row_weights
+from pyca.core.inputs import row_weights, transposed
 from pyca.core.memory import require_memory
 from pyca.core.options import one_of, real_number, whole_number
 from pyca.core.parallel import blocks, stretches, thread_map

@@ -9,18 +9,12 @@ import numpy as np
 import pandas as pd
 
 from pyca.cluster import kmeans_kernels as kernels
-from pyca.cluster.partition import (
-    Partition,
-    drawn_centres,
-    given_centres,
-    is_count,
-    observations,
-    transposed,
-)
+from pyca.cluster.partition import Partition, drawn_centres, given_centres, is_count, observations
 from pyca.core.arrays import Floats, Ints
 from pyca.core.errors import InputError, listed, warn
+from pyca.core.inputs import transposed
 from pyca.core.options import one_of, whole_number
-from pyca.core.parallel import blocks, stop_if_abandoned, stretches, thread_map
+from pyca.core.parallel import TERMS_AT_ONCE, blocks, stop_if_abandoned, stretches, thread_map
 from pyca.core.random import RandomStream, SampleKind
 from pyca.core.results import Section
 
@@ -240,7 +234,8 @@ class _Run:
             travel, step, end, limit = np.zeros(k), 0, n, _SWAP_PASSES * n - 1
             while step < min(end, limit):
                 stop_if_abandoned()
-                step, end = kernels.quick_transfers(*state, bounds, travel, step, end, limit)
+                pause = step + 1 + TERMS_AT_ONCE // self.x.shape[1]
+                step, end = kernels.quick_transfers(*state, bounds, travel, step, end, limit, pause)
             if end > limit:
                 return iteration, OUT_OF_SWAPS
             if k == 2:  # the rival is the only other cluster

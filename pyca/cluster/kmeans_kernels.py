@@ -12,7 +12,6 @@ from pyca.core.arrays import Floats, Ints
 from pyca.core.compiler import kernel
 
 ROWS = 256
-CELLS_AT_ONCE = 2**26  # a fraction of a second, after which Ctrl-C is seen
 SLACK = 1e-9  # far more than the rounding that a bound on a distance can gather
 
 
@@ -203,21 +202,18 @@ def quick_transfers(
     step: int,
     end: int,
     limit: int,
+    pause: int,
 ) -> tuple[int, int]:
     """Passes from `step` that swap each row between its cluster and its rival where that gains.
 
     They are done at step `end`, which each swap puts a whole pass ahead, or at `limit`. Returns
-    `step` and `end`, early if the work is long. `travel` adds up how far each centre moves in each
+    `step` and `end`, early once past `pause`. `travel` adds up how far each centre moves in each
     pass. With it, `bounds` limits a row's distance to its own centre from above and to its rival's
     from below, which clears most rows without reading them.
     """
-    n, k, pause = len(x), len(sizes), step + 1 + CELLS_AT_ONCE // x.shape[1]
-    origins, moved, leaving, joining = (
-        np.empty(centres.shape),
-        np.empty(k),
-        np.empty(k),
-        np.empty(k),
-    )
+    n, k = len(x), len(sizes)
+    origins, moved = np.empty(centres.shape), np.empty(k)
+    leaving, joining = np.empty(k), np.empty(k)
     if step == 0:
         for row in range(n):
             bounds[row, 0], bounds[row, 1] = math.inf, 0

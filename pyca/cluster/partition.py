@@ -20,7 +20,6 @@ from pyca.core.inputs import (
     numeric_matrix,
 )
 from pyca.core.options import whole_number
-from pyca.core.parallel import blocks
 from pyca.core.random import RandomStream
 from pyca.core.results import Result
 
@@ -74,14 +73,6 @@ def observations(x: Any, name: str = "x") -> Matrix:
         place = matrix.place(np.abs(matrix.values) > _LARGEST)
         raise InputError(f"{name} is too large to square at {place}. Rescale the data.")
     return matrix._replace(values=matrix.values.copy())
-
-
-def transposed(x: Floats) -> Floats:
-    """A copy with a row for each column, made in blocks so that `x` is read only once."""
-    columns = np.empty(x.shape[::-1])
-    for start, stop in blocks(len(x), 2048):
-        columns[:, start:stop] = x[start:stop].T
-    return columns
 
 
 def read_groups(groups: Any, rows: pd.Index, name: str) -> Factor:

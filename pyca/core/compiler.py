@@ -56,7 +56,7 @@ def kernel(
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """Loads machine code without importing numba's compiler and SciPy, as numba's own would."""
+    """Loads machine code without the compiler and SciPy, which numba's own cache imports."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)

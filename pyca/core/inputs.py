@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyca.core.arrays import Bools, Floats, Ints
 from pyca.core.errors import InputError, listed, quoted
+from pyca.core.parallel import blocks
 
 
 class Matrix(NamedTuple):
@@ -79,6 +80,14 @@ def numeric_matrix(
                 "Fill it in, or drop incomplete rows with .dropna()."
             )
     return matrix
+
+
+def transposed(x: Floats) -> Floats:
+    """A copy with a row for each column, made in blocks so that `x` is read only once."""
+    columns = np.empty(x.shape[::-1])
+    for start, stop in blocks(len(x), 2048):
+        columns[:, start:stop] = x[start:stop].T
+    return columns
 
 
 def new_rows(data: Any, columns: pd.Index, name: str = "newdata") -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyca.core.arrays import Bools, Floats
 from pyca.core.errors import InputError, listed, quoted
-from pyca.core.inputs import as_frame, factor, numeric_matrix, row_weights
+from pyca.core.inputs import as_frame, factor, numeric_matrix, positions, row_weights
 
 DENSE_CELLS = 2**22
 """Factors with more pairs of levels than this are cross-tabulated into a sparse table."""
@@ -122,7 +122,7 @@ def chosen(names: Any, labels: pd.Index, argument: str) -> Bools:
 def _plain_counts(data: Any) -> Table | None:
     """A sound array or frame of numbers. The general checks cost as much as a small analysis."""
     if type(data) is np.ndarray and data.ndim == 2 and data.dtype in _NUMBERS:
-        values, (rows, columns) = data, map(pd.RangeIndex, data.shape)
+        values, (rows, columns) = data, map(positions, data.shape)
     elif type(data) is pd.DataFrame and _NUMBERS.issuperset(data.dtypes.to_numpy()):
         values, rows, columns = data.to_numpy(), data.index, data.columns
     else:
@@ -158,7 +158,7 @@ def _sparse_counts(data: Any, name: str) -> Table:
 
     if data.ndim != 2 or 0 in data.shape:
         raise InputError(f"{name} must have rows and columns; its shape is {data.shape}.")
-    rows, columns = map(pd.RangeIndex, data.shape)
+    rows, columns = map(positions, data.shape)
     if isinstance(data, pd.DataFrame):
         if not all(isinstance(t, pd.SparseDtype) and t.fill_value == 0 for t in data.dtypes):
             raise InputError(

@@ -84,9 +84,7 @@ def trim(body: pd.DataFrame, names: list[str] | None, *, whole: bool) -> pd.Data
     else:
         names = names + [""] * (body.shape[1] - len(names))
         labels = [names[at] for at in used]
-        if empty := [
-            names[at] for at in sorted({*range(len(names))} - {*used.tolist()}) if names[at]
-        ]:
+        if empty := [names[at] for at in np.setdiff1d(range(len(names)), used) if names[at]]:
             warn(f"Left out columns with no values: {listed(empty)}.")
         for at in used[1:]:
             if not names[at]:

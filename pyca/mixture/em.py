@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyca.core.arrays import Bools, Floats
+from pyca.core.inputs import transposed
 from pyca.core.parallel import blocks, stop_if_abandoned, thread_map
 from pyca.mixture.covariance import add_rows, weighted_scatter
 from pyca.mixture.models import (
@@ -60,7 +61,7 @@ class Sample:
         cls, values: Floats, control: Control, prior: Prior | None = None, log_noise: float = 0.0
     ) -> "Sample":
         """From observations, one a row."""
-        columns = values.T.copy()
+        columns = transposed(values)
         return cls(columns, control, Leeway.of(columns.var(axis=1)), prior, log_noise)
 
     @cached_property

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyca.core.arrays import Floats
 from pyca.core.errors import InputError
-from pyca.core.inputs import Matrix, counted_from_one, new_rows, numeric_matrix
+from pyca.core.inputs import Matrix, counted_from_one, new_rows, numeric_matrix, transposed
 from pyca.core.memory import require_memory
 from pyca.core.options import whole_number
 from pyca.core.random import RandomStream, SampleKind
@@ -252,7 +252,7 @@ class Mclust(Assignment):
         if self.d == 1 and np.ndim(newdata) < 2 and not isinstance(newdata, Mapping):
             newdata = pd.Series(newdata).rename(None)
         matrix: Matrix = numeric_matrix(new_rows(newdata, self._variables), "newdata")
-        return matrix.rows, within_range(matrix, "newdata").values.T.copy()
+        return matrix.rows, transposed(within_range(matrix, "newdata").values)
 
     def _evaluate(self, columns: Floats, parameters: Parameters, **outputs: Any) -> None:
         from pyca.mixture.em import e_step
